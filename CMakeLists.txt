@@ -1,0 +1,29 @@
+cmake_minimum_required(VERSION 3.25)
+project(Linden VERSION 0.1.0 LANGUAGES CXX)
+
+option(LINDEN_WITH_MPI "Run on several ranks" ON)
+option(LINDEN_BUILD_TESTS "Build the test suite" ${PROJECT_IS_TOP_LEVEL})
+option(LINDEN_WARNINGS_AS_ERRORS "Stop at a compiler warning" OFF)
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(LindenTargets)
+
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+# A folder uses only the folders before it.
+add_subdirectory(src/core)
+add_subdirectory(src/exec)
+add_subdirectory(src/comm)
+add_subdirectory(src/sparse)
+add_subdirectory(src/solve)
+
+add_library(linden_library INTERFACE)
+target_link_libraries(linden_library INTERFACE linden_solve)
+add_library(Linden::linden ALIAS linden_library)
+
+if(LINDEN_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

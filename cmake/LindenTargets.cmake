@@ -1,0 +1,40 @@
+# What every target of the project shares.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+if(PROJECT_IS_TOP_LEVEL)
+  # Only the kernels gain from -O3, and they ask for it themselves; -O2 builds much sooner.
+  set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+  find_program(LINDEN_CCACHE ccache)
+  if(LINDEN_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    set(CMAKE_CXX_COMPILER_LAUNCHER
+        env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" "${LINDEN_CCACHE}")
+  endif()
+endif()
+
+add_library(linden_settings INTERFACE)
+target_include_directories(linden_settings INTERFACE
+  "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/src")
+target_compile_features(linden_settings INTERFACE cxx_std_20)
+
+function(linden_compile_options target)
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wno-sign-compare -Wno-missing-field-initializers
+    -fno-math-errno -fno-semantic-interposition
+    $<$<BOOL:${LINDEN_WARNINGS_AS_ERRORS}>:-Werror>)
+endfunction()
+
+# linden_folder(NAME [USES target...] [EXCLUDE regex]): the library linden_NAME, from every source
+# in and below the current folder.
+function(linden_folder name)
+  cmake_parse_arguments(PARSE_ARGV 1 folder "" "EXCLUDE" "USES")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
+  if(folder_EXCLUDE)
+    list(FILTER sources EXCLUDE REGEX "${folder_EXCLUDE}")
+  endif()
+  add_library(linden_${name} STATIC ${sources})
+  target_link_libraries(linden_${name} PUBLIC linden_settings ${folder_USES})
+  linden_compile_options(linden_${name})
+endfunction()

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "linden/context.hpp"
+#include "linden/error.hpp"
+#include "linden/json.hpp"
+#include "linden/layout.hpp"
+#include "linden/matrix.hpp"
+#include "linden/solver.hpp"
+#include "linden/vector.hpp"

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "linden/layout.hpp"
+
+namespace linden {
+
+/// One or more columns of numbers, spread over the ranks of a layout, in its executor's memory.
+template <class T>
+class Vector {
+ public:
+  /// The entries are left unset.
+  explicit Vector(const Layout& layout) : Vector(unset(layout, 1)) {}
+  Vector(const Layout& layout, T value, int columns = 1);
+  /// `owned` holds this rank's rows, column after column, in host memory.
+  Vector(const Layout& layout, std::span<const T> owned, int columns = 1);
+  static Vector unset(const Layout& layout, int columns);
+
+  Vector(Vector&&) noexcept = default;
+  Vector& operator=(Vector&&) noexcept = default;
+  ~Vector() = default;
+  Vector clone() const;
+
+  const Layout& layout() const { return layout_; }
+  int columns() const { return columns_; }
+  /// One column, sharing this vector's memory.
+  Vector column(int index) const;
+  /// This rank's rows, column after column.
+  std::vector<T> to_host() const;
+
+  /// In the executor's memory. Column j starts at `data() + j * stride()`.
+  T* data() { return data_.get(); }
+  const T* data() const { return data_.get(); }
+  Offset stride() const { return stride_; }
+
+ private:
+  Vector(Layout layout, std::shared_ptr<T> data, int columns, Offset stride);
+
+  Layout layout_;
+  std::shared_ptr<T> data_;
+  int columns_;
+  Offset stride_;
+};
+
+}  // namespace linden

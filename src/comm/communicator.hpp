@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "comm/transport.hpp"
+#include "core/host_memory.hpp"
+
+namespace linden {
+
+/// A group of ranks; by default, this process alone. Every call but `rank`, `size`, `start` and
+/// `abort` is collective. Copies are cheap.
+class Communicator {
+ public:
+  Communicator() = default;
+  explicit Communicator(std::shared_ptr<const Transport> transport);
+  /// All the ranks that the launcher started.
+  static Communicator world();
+
+  int rank() const { return rank_; }
+  int size() const { return size_; }
+  bool operator==(const Communicator& other) const { return transport_ == other.transport_; }
+
+  /// For `double` and `std::int64_t`.
+  template <class N>
+  void all_reduce(std::span<N> values, Combine how) const {
+    if (transport_) transport_->all_reduce(values, how);
+  }
+  template <class N>
+  N sum(N value) const {
+    return reduced(value, Combine::sum);
+  }
+  template <class N>
+  N max(N value) const {
+    return reduced(value, Combine::max);
+  }
+  template <class N>
+  N min(N value) const {
+    return reduced(value, Combine::min);
+  }
+  bool any(bool value) const { return max<std::int64_t>(value) != 0; }
+  bool all(bool value) const { return !any(!value); }
+  void barrier() const { any(false); }
+
+  template <class T>
+  std::vector<T> all_gather(const T& mine) const {
+    std::vector<T> all(size_, mine);
+    if (transport_) transport_->all_gather(&mine, all.data(), sizeof(T));
+    return all;
+  }
+
+  /// For a string or vector of plain elements, whose size only the root need know.
+  template <class Container>
+  void broadcast(Container& elements, int root = 0) const {
+    if (!transport_) return;
+    std::size_t count = elements.size();
+    transport_->broadcast(&count, sizeof count, root);
+    elements.resize(count);
+    transport_->broadcast(elements.data(), count * sizeof(elements[0]), root);
+  }
+
+  /// Rank r is sent the next `counts[r]` of `out`. Returns what arrives, in the order of the
+  /// senders, and replaces `counts` with how much came from each.
+  template <class T>
+  HostVector<T> all_to_all(std::span<const T> out, std::vector<std::int64_t>& counts) const {
+    const std::vector<std::int64_t> sent = counts;
+    HostVector<T> in(swap_counts(counts));
+    deliver(out.data(), sent, in.data(), counts, sizeof(T));
+    return in;
+  }
+
+  /// Messages to and from other ranks.
+  [[nodiscard]] std::unique_ptr<InFlight> start(std::span<const Message> sends,
+                                                std::span<const Message> receives) const;
+
+  /// Runs `work`, which must not communicate. If it throws on any rank, every rank throws the
+  /// error of the first such rank.
+  void together(const std::function<void()>& work) const;
+
+  Communicator split(int colour) const;
+  Communicator split_by_node() const;
+
+  /// For leaving after an error: whether every rank gets here within `seconds`.
+  bool meet(double seconds) const { return !transport_ || transport_->meet(seconds); }
+  /// Ends every rank. Only a program's `main` may decide that.
+  [[noreturn]] void abort(int status) const;
+
+ private:
+  template <class N>
+  N reduced(N value, Combine how) const {
+    std::conditional_t<std::is_floating_point_v<N>, double, std::int64_t> wide = value;
+    all_reduce(std::span(&wide, 1), how);
+    return static_cast<N>(wide);
+  }
+  std::int64_t swap_counts(std::vector<std::int64_t>& counts) const;
+  void deliver(const void* out, std::span<const std::int64_t> sent, void* in,
+               std::span<const std::int64_t> received, std::size_t element_bytes) const;
+
+  std::shared_ptr<const Transport> transport_;
+  int rank_ = 0, size_ = 1;
+};
+
+}  // namespace linden

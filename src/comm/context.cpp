@@ -1,0 +1,106 @@
+#include "linden/context.hpp"
+
+#include <omp.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <fstream>
+#include <iostream>
+
+#include "comm/communicator.hpp"
+#include "core/fail.hpp"
+#include "exec/executor.hpp"
+
+namespace linden {
+namespace {
+
+constexpr int most_threads = 512;
+
+/// Each core that this rank may use counts as one over the number of ranks that may use it.
+int share_of_cores(const Communicator& node) {
+  cpu_set_t mine;
+  const bool known = sched_getaffinity(0, sizeof mine, &mine) == 0;
+  if (!known) CPU_ZERO(&mine);
+  const std::vector<cpu_set_t> all = node.all_gather(mine);
+  double share = 0;
+  for (int core = 0; core < CPU_SETSIZE; ++core) {
+    if (!CPU_ISSET(core, &mine)) continue;
+    share += 1.0 / std::count_if(all.begin(), all.end(),
+                                 [&](const cpu_set_t& set) { return CPU_ISSET(core, &set); });
+  }
+  // With OMP_PROC_BIND set, the runtime has already narrowed this thread's mask to one place.
+  if (!known || omp_get_proc_bind() != omp_proc_bind_false) {
+    share = node.size() == 1 || !known ? 1.0 * omp_get_num_procs() / node.size() : share;
+  }
+  // A container's quota does not show in the mask, and threads beyond it only spin.
+  double quota = 0, period = 0;
+  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)
+    share = std::min(share, quota / period / node.size());
+  return std::clamp(static_cast<int>(share + 0.01), 1, most_threads);
+}
+
+int choose_threads(int wanted, const Communicator& comm) {
+  const int share = share_of_cores(comm.split_by_node());
+  if (wanted < 0 || wanted > most_threads) fail("threads must be from 1 to {}, not {}", most_threads, wanted);
+  if (wanted > 0) return wanted;
+  return std::getenv("OMP_NUM_THREADS") ? std::min(omp_get_max_threads(), most_threads) : share;
+}
+
+/// The values given as `FLAG VALUE` or `FLAG=VALUE`.
+std::vector<std::string_view> values_of(std::string_view flag, int argc, const char* const* argv) {
+  std::vector<std::string_view> values;
+  for (int i = 1; i < argc; ++i) {
+    const std::string_view word = argv[i];
+    if (word == flag) {
+      if (++i == argc) fail("{} needs a value", flag);
+      values.emplace_back(argv[i]);
+    } else if (word.starts_with(flag) && word[flag.size()] == '=') {
+      values.push_back(word.substr(flag.size() + 1));
+    }
+  }
+  return values;
+}
+
+ContextOptions parse_flags(int argc, const char* const* argv) {
+  ContextOptions options;
+  for (const std::string_view name : values_of("--backend", argc, argv)) options.backend = name;
+  for (const std::string_view count : values_of("--threads", argc, argv)) {
+    const auto [end, error] = std::from_chars(count.begin(), count.end(), options.threads);
+    if (error != std::errc() || end != count.end()) fail("--threads needs a whole number, not \"{}\"", count);
+  }
+  return options;
+}
+
+}  // namespace
+
+struct Context::State {
+  explicit State(const ContextOptions& given)
+      : threads(choose_threads(given.threads, comm)),
+        executor(Executor::named(given.backend == "auto" ? "cpu" : given.backend)) {}
+
+  Communicator comm = Communicator::world();
+  int threads;
+  Executor executor;
+  Json options = Json::object();
+  std::ostream discard{nullptr};
+};
+
+Context::Context(const ContextOptions& options) : state_(std::make_shared<State>(options)) {
+  omp_set_num_threads(state_->threads);
+}
+
+Context::Context(int argc, const char* const* argv) : Context(parse_flags(argc, argv)) {
+  for (const std::string_view assignment : values_of("--set", argc, argv)) state_->options.assign(assignment);
+}
+
+int Context::rank() const { return comm().rank(); }
+int Context::ranks() const { return comm().size(); }
+int Context::threads() const { return state_->threads; }
+const Json& Context::options() const { return state_->options; }
+std::ostream& Context::out() const { return rank() == 0 ? std::cout : state_->discard; }
+const Communicator& Context::comm() const { return state_->comm; }
+const Executor& Context::executor_for(GlobalIndex /*rows*/) const { return state_->executor; }
+
+}  // namespace linden

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+
+namespace linden {
+
+enum class Combine { sum, max, min };
+
+/// Bytes for, or from, another rank.
+struct Message {
+  int rank;
+  void* data;
+  std::size_t bytes;
+};
+
+/// Messages under way; destroying this waits for them.
+class InFlight {
+ public:
+  virtual ~InFlight() = default;
+};
+
+/// The few calls through which several ranks talk. A single rank has no transport.
+class Transport {
+ public:
+  virtual ~Transport() = default;
+  virtual int rank() const = 0;
+  virtual int size() const = 0;
+  virtual void all_reduce(std::span<double> values, Combine how) const = 0;
+  virtual void all_reduce(std::span<std::int64_t> values, Combine how) const = 0;
+  /// Every rank gives `bytes` and gets every rank's.
+  virtual void all_gather(const void* mine, void* all, std::size_t bytes) const = 0;
+  /// Every rank gives `bytes` for each rank and gets `bytes` from each.
+  virtual void all_to_all(const void* out, void* in, std::size_t bytes) const = 0;
+  virtual void broadcast(void* data, std::size_t bytes, int root) const = 0;
+  /// Messages between two ranks arrive in the order sent.
+  virtual std::unique_ptr<InFlight> start(std::span<const Message> sends,
+                                          std::span<const Message> receives) const = 0;
+  /// The ranks that give the same colour, in the same order.
+  virtual std::unique_ptr<Transport> split(int colour) const = 0;
+  /// The ranks that share this one's memory.
+  virtual std::unique_ptr<Transport> split_by_node() const = 0;
+  /// Whether all ranks make this call within `seconds`, whatever else they left unfinished.
+  virtual bool meet(double seconds) const = 0;
+  [[noreturn]] virtual void abort(int status) const = 0;
+};
+
+/// All the ranks of the job, starting MPI if need be; null if no launcher started the program.
+std::shared_ptr<const Transport> mpi_world();
+
+/// Whether `mpirun`, `srun` or the like started this process.
+bool started_by_launcher();
+
+}  // namespace linden

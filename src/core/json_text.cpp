@@ -1,0 +1,134 @@
+// Json to and from text: the only file that needs the JSON library.
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <sstream>
+
+#include "core/fail.hpp"
+#include "linden/json.hpp"
+
+namespace linden {
+
+/// Receives the parser's events and notes the line of each value.
+class JsonBuilder final : public nlohmann::json::json_sax_t {
+ public:
+  JsonBuilder(std::string_view text, std::string_view source)
+      : text_(text), source_(source), stream_(std::string(text)) {}
+
+  Json build() {
+    nlohmann::json::sax_parse(stream_, this, nlohmann::json::input_format_t::json, /*strict=*/true,
+                              /*ignore_comments=*/true);
+    return std::move(root_);
+  }
+
+  bool null() override { return add({}); }
+  bool boolean(bool value) override { return add(value); }
+  bool number_integer(number_integer_t value) override { return add(value); }
+  bool number_unsigned(number_unsigned_t value) override {
+    return value <= INT64_MAX ? add(value) : add(static_cast<double>(value));
+  }
+  bool number_float(number_float_t value, const string_t& /*text*/) override { return add(value); }
+  bool string(string_t& value) override { return add(value); }
+  bool binary(binary_t& /*value*/) override { return false; }
+  bool start_object(std::size_t /*size*/) override { return open(Json::object()); }
+  bool start_array(std::size_t /*size*/) override { return open(Json::array()); }
+  bool end_object() override { return close(); }
+  bool end_array() override { return close(); }
+
+  bool key(string_t& key) override {
+    if (open_.back().find(key)) fail("{}: the key \"{}\" appears twice", here(), key);
+    key_ = key;
+    return true;
+  }
+
+  bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
+                   const nlohmann::json::exception& error) override {
+    // The library's message is "[its name] parse error at line L, column C: the cause".
+    const std::string_view message = error.what();
+    const std::size_t colon = message.find(": ");
+    fail("{}: not valid JSON: {}", here(),
+         message.substr((colon == message.npos ? message.find("] ") : colon) + 2));
+  }
+
+ private:
+  static constexpr std::size_t deepest = 100;
+
+  /// The parser has read at most one character past the value that it reports.
+  std::string here() {
+    const std::streamoff read = stream_.rdbuf()->pubseekoff(0, std::ios::cur, std::ios::in);
+    for (; counted_ + 1 < read; ++counted_) line_ += text_[counted_] == '\n';
+    return fmt::format("{}:{}", source_, line_);
+  }
+
+  Json placed(Json value) {
+    value.key_ = std::exchange(key_, {});
+    value.origin_ = here();
+    return value;
+  }
+
+  bool attach(Json value) {
+    (open_.empty() ? root_ : open_.back().items_.emplace_back()) = std::move(value);
+    return true;
+  }
+
+  bool add(Json value) { return attach(placed(std::move(value))); }
+
+  bool open(Json container) {
+    if (open_.size() == deepest) fail("{}: JSON is nested more than {} deep", here(), deepest);
+    open_.push_back(placed(std::move(container)));
+    return true;
+  }
+
+  bool close() {
+    Json finished = std::move(open_.back());
+    open_.pop_back();
+    return attach(std::move(finished));
+  }
+
+  std::string_view text_, source_;
+  std::istringstream stream_;
+  std::streamoff counted_ = 0;
+  int line_ = 1;
+  std::string key_;
+  std::vector<Json> open_;
+  Json root_;
+};
+
+namespace {
+
+nlohmann::ordered_json convert(const Json& value) {
+  switch (value.type()) {
+    case Json::Type::null:
+      break;
+    case Json::Type::boolean:
+      return value.boolean();
+    case Json::Type::integer:
+      return value.integer();
+    case Json::Type::real:
+      return value.number();
+    case Json::Type::text:
+      return value.text();
+    case Json::Type::array: {
+      auto array = nlohmann::ordered_json::array();
+      for (const Json& item : value.items()) array.push_back(convert(item));
+      return array;
+    }
+    case Json::Type::object: {
+      auto object = nlohmann::ordered_json::object();
+      for (const Json& item : value.items()) object[item.key()] = convert(item);
+      return object;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+Json Json::parse(std::string_view text, std::string_view source) { return JsonBuilder(text, source).build(); }
+
+std::string Json::dump(int indent) const {
+  return convert(*this).dump(indent, ' ', /*ensure_ascii=*/false, nlohmann::json::error_handler_t::replace);
+}
+
+}  // namespace linden

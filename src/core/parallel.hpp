@@ -1,0 +1,68 @@
+#pragma once
+
+// Threads for set-up work on the host. Work inside an iteration goes through an Executor instead.
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/host_memory.hpp"
+#include "linden/types.hpp"
+
+namespace linden {
+
+int thread_count();
+
+/// How many threads `work` small operations are worth.
+int parts_for(std::int64_t work);
+
+/// Calls `body(context, part)` for each part, on all threads, and rethrows the first part's error.
+void run_parts(int parts, void (*body)(const void*, int), const void* context);
+
+template <class Body>
+void for_each_part(int parts, const Body& body) {
+  run_parts(parts, [](const void* context, int part) { (*static_cast<const Body*>(context))(part); }, &body);
+}
+
+/// Calls `body(i)` for i in [0, count), in consecutive ranges, one for each thread.
+template <class Index, class Body>
+void parallel_for(Index count, const Body& body) {
+  const int parts = parts_for(count);
+  for_each_part(parts, [&](int part) {
+    const auto end = static_cast<Index>(static_cast<std::int64_t>(count) * (part + 1) / parts);
+    for (auto i = static_cast<Index>(static_cast<std::int64_t>(count) * part / parts); i < end; ++i) body(i);
+  });
+}
+
+/// Cuts rows into `parts` ranges with about equal entries; inner cuts are multiples of `alignment`.
+std::vector<LocalIndex> split_rows(std::span<const Offset> offsets, int parts, LocalIndex alignment = 1);
+inline std::vector<LocalIndex> split_rows(std::span<const Offset> offsets) {
+  return split_rows(offsets, parts_for(offsets.back() + std::ssize(offsets)));
+}
+
+/// Calls `body(part, begin, end)` for each range between two cuts.
+template <class Body>
+void for_each_range(const std::vector<LocalIndex>& cuts, const Body& body) {
+  for_each_part(static_cast<int>(cuts.size()) - 1, [&](int part) { body(part, cuts[part], cuts[part + 1]); });
+}
+
+/// Calls `body(row)` for every row, with the threads sharing the entries equally.
+template <class Body>
+void for_each_row(std::span<const Offset> offsets, const Body& body) {
+  for_each_range(split_rows(offsets), [&](int /*part*/, LocalIndex begin, LocalIndex end) {
+    for (LocalIndex row = begin; row < end; ++row) body(row);
+  });
+}
+
+/// `count` copies of `value`, written by all threads.
+template <class T>
+HostVector<T> filled(std::int64_t count, T value) {
+  HostVector<T> result(count);
+  parallel_for(count, [data = result.data(), value](std::int64_t i) { data[i] = value; });
+  return result;
+}
+
+/// Turns lengths, stored from position 1 on, into offsets from zero. Returns their total.
+Offset accumulate_offsets(std::span<Offset> offsets);
+
+}  // namespace linden

@@ -1,0 +1,97 @@
+#include "exec/executor.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <vector>
+
+#include "core/fail.hpp"
+
+namespace linden {
+namespace {
+
+/// Numbers kernel names in the order first seen, so that a launch is one indexed call.
+class KernelNames {
+ public:
+  int id(const char* name) {
+    const std::lock_guard lock(mutex_);
+    const auto found = std::find(names_.begin(), names_.end(), name);
+    const auto id = static_cast<int>(found - names_.begin());
+    if (found == names_.end()) names_.emplace_back(name);
+    return id;
+  }
+
+  std::string name(int id) {
+    const std::lock_guard lock(mutex_);
+    return names_[id];
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::string> names_;
+};
+
+KernelNames& kernel_names() {
+  static KernelNames names;
+  return names;
+}
+
+}  // namespace
+
+struct Executor::State final : KernelTable {
+  void add(const char* name, Launcher launcher) override {
+    const int id = kernel_id(name);
+    if (id >= launchers.size()) launchers.resize(id + 1);
+    launchers[id] = launcher;
+  }
+
+  std::unique_ptr<Backend> backend;
+  BackendInfo info;
+  std::vector<Launcher> launchers;
+  // Counted, not flagged, so that one thread's wait cannot hide another's launch.
+  std::atomic<std::uint64_t> submitted = 0, awaited = 0;
+};
+
+Executor::Executor(std::unique_ptr<Backend> backend) : state_(std::make_shared<State>()) {
+  state_->info = backend->info();
+  backend->add_kernels(*state_);
+  state_->backend = std::move(backend);
+}
+
+const BackendInfo& Executor::info() const { return state_->info; }
+Backend& Executor::backend() const { return *state_->backend; }
+int Executor::kernel_id(const char* name) { return kernel_names().id(name); }
+
+void Executor::launch(int id, const void* kernel, LocalIndex size, void* result, void* mirror) const {
+  if (id >= state_->launchers.size() || !state_->launchers[id]) {
+    fail<Error>("the {} back end has no kernel {}", name(), kernel_names().name(id));
+  }
+  state_->launchers[id](kernel, {.backend = &backend(), .size = size, .result = result, .mirror = mirror});
+  ++state_->submitted;
+}
+
+std::shared_ptr<void> Executor::allocate(std::size_t bytes, Memory memory) const {
+  if (bytes == 0) return nullptr;
+  return {backend().allocate(bytes, memory),
+          [state = state_, bytes, memory](void* block) { state->backend->release(block, bytes, memory); }};
+}
+
+void Executor::start_copy(void* to, const void* from, std::size_t bytes, Direction direction) const {
+  if (bytes == 0) return;
+  backend().copy(to, from, bytes, direction);
+  ++state_->submitted;
+}
+
+void Executor::copy(void* to, const void* from, std::size_t bytes, Direction direction) const {
+  start_copy(to, from, bytes, direction);
+  if (bytes > 0 && direction != Direction::within) synchronize();
+}
+
+void Executor::synchronize() const {
+  const std::uint64_t submitted = state_->submitted;
+  if (submitted == state_->awaited) return;
+  backend().synchronize();
+  state_->awaited = submitted;
+}
+
+}  // namespace linden

@@ -1,0 +1,102 @@
+#pragma once
+
+#include "kernels/arithmetic.hpp"
+
+namespace linden::kernels {
+
+/// What a product does with a row's sum s = (A x)[i], so that its neighbours in an algorithm cost
+/// no pass of their own.
+enum class Update {
+  assign,    ///< y = s
+  add,       ///< y += s
+  residual,  ///< y = b - s
+  relax,     ///< y = keep x + omega d (b - s) + previous y; y is not read if `previous` is 0
+};
+
+/// The vectors of a product in any storage format. x and y do not overlap.
+template <class T>
+struct Operands {
+  const T* x;
+  T* y;
+  Update update = Update::assign;
+  const T *b = nullptr, *d = nullptr;
+  Real<T> keep = 1, omega = 1, previous = 0;
+  int columns = 1;  ///< More than one only for `assign` and `add`.
+  Offset x_stride = 0, y_stride = 0;
+
+  LINDEN_HOST_DEVICE Operands column(int j) const {
+    Operands one = *this;
+    one.x += j * x_stride;
+    one.y += j * y_stride;
+    one.columns = 1;
+    return one;
+  }
+
+  LINDEN_HOST_DEVICE T relaxed(LocalIndex i, T s) const { return keep * x[i] + omega * (d[i] * (b[i] - s)); }
+
+  LINDEN_HOST_DEVICE void store(LocalIndex i, T s) const {
+    switch (update) {
+      case Update::assign:
+        y[i] = s;
+        break;
+      case Update::add:
+        y[i] += s;
+        break;
+      case Update::residual:
+        y[i] = b[i] - s;
+        break;
+      case Update::relax:
+        y[i] = previous == 0 ? relaxed(i, s) : relaxed(i, s) + previous * y[i];
+    }
+  }
+
+  /// How y[i], already stored, changes if `s` joins its row's sum.
+  LINDEN_HOST_DEVICE T change(LocalIndex i, T s) const {
+    return update == Update::relax ? -(omega * (d[i] * s)) : update == Update::residual ? -s : s;
+  }
+};
+
+template <class T>
+struct CsrView {
+  const Offset* offsets;
+  const LocalIndex* indices;
+  const T* values;
+
+  LINDEN_HOST_DEVICE T row_times(LocalIndex row, const T* x) const {
+    T sum(0);
+    for (Offset k = offsets[row]; k < offsets[row + 1]; ++k) sum += values[k] * x[indices[k]];
+    return sum;
+  }
+};
+
+/// The plain product, against which every other is tested.
+template <class T>
+struct RowProduct {
+  static constexpr int grain = 512;
+  CsrView<T> A;
+  Operands<T> v;
+  LINDEN_HOST_DEVICE void operator()(LocalIndex row) const {
+    for (int j = 0; j < v.columns; ++j) {
+      const Operands<T> one = v.column(j);
+      one.store(row, A.row_times(row, one.x));
+    }
+  }
+};
+
+/// Brings the ghost columns into a stored product. Item k is the k-th row that has any.
+template <class T>
+struct GhostProduct {
+  static constexpr int grain = 1024;
+  CsrView<T> A;
+  const LocalIndex* rows;
+  const T* ghosts;
+  Operands<T> v;
+  LINDEN_HOST_DEVICE void operator()(LocalIndex k) const {
+    v.y[rows[k]] += v.change(rows[k], A.row_times(k, ghosts));
+  }
+};
+
+template <class T>
+using ProductKernels = List<RowProduct<T>, GhostProduct<T>>;
+
+}  // namespace linden::kernels

@@ -1,0 +1,1 @@
+linden_folder(solve USES linden_sparse)

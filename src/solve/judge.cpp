@@ -1,0 +1,70 @@
+#include "solve/judge.hpp"
+
+#include "core/parallel.hpp"
+#include "kernels/verdict.hpp"
+
+namespace linden {
+namespace {
+
+/// A row this many times the typical one could hide the error in all the others.
+constexpr double heavy_ratio = 1e5;
+
+template <class T>
+HostVector<double> row_weights(const MatrixData<T>& A, double typical) {
+  HostVector<double> weights(A.owned.rows());
+  for_each_row(A.owned.offsets(), [&](LocalIndex row) {
+    double size = 0;
+    for (const Csr<T>* block : {&A.owned, &A.ghost}) {
+      for (Offset k = block->begin(row); k < block->end(row); ++k) size += std::abs(block->value(k));
+    }
+    weights[row] = size > heavy_ratio * typical ? typical / size : 1;
+  });
+  return weights;
+}
+
+}  // namespace
+
+template <class T>
+Judge<T>::Judge(const Matrix<T>& A, const Profile& profile)
+    : layout_(A.layout()),
+      owned_(layout_.executor(), A.data().owned),
+      exchange_(A.data().halo),
+      heavy_(profile.largest_row > heavy_ratio * profile.typical_row),
+      sums_(layout_, kernels::TrueResidual<T>::sums),
+      largest_(layout_.executor(), 1) {
+  if (A.data().ghost.nonzeros() > 0) ghost_ = CsrArrays<T>(layout_.executor(), A.data().ghost);
+  if (heavy_) weights_ = upload(layout_.executor(), row_weights(A.data(), profile.typical_row));
+}
+
+template <class T>
+double Judge<T>::largest_entry(const Vector<T>& x) {
+  layout_.executor().reduce(layout_.owned(), kernels::LargestEntry<T>{x.data()}, largest_.data(), nullptr);
+  const double mine = download(layout_.executor(), largest_.data(), 1)[0];
+  return layout_.comm().max(std::isnan(mine) ? std::numeric_limits<double>::infinity() : mine);
+}
+
+template <class T>
+Measurement Judge<T>::measure(const Vector<T>& b, const Vector<T>* x, double unit, Vector<T>& r) {
+  using Kernel = kernels::TrueResidual<T>;
+  if (x) exchange_.begin(x->data());
+  sums_.compute(Kernel{.owned = owned_.view(),
+                       .ghost = ghost_.view(),
+                       .x = x ? x->data() : nullptr,
+                       .ghosts = x ? exchange_.finish() : nullptr,
+                       .b = b.data(),
+                       .weights = weights_.data(),
+                       .unit = unit,
+                       .rounding = 4 * epsilon<T>,
+                       .r = r.data()});
+  const auto norm = [&](int sum) { return std::sqrt(sums_[sum]); };
+  return {
+      .plain = {norm(Kernel::residual), norm(Kernel::rhs), norm(Kernel::bound)},
+      .weighted = {norm(Kernel::weighted_residual), norm(Kernel::weighted_rhs), norm(Kernel::weighted_bound)},
+      .stored = norm(Kernel::stored),
+      .unit = unit};
+}
+
+#define INSTANTIATE(T) template class Judge<T>;
+LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace linden

@@ -1,0 +1,61 @@
+#include "solve/registry.hpp"
+
+namespace linden {
+namespace {
+
+struct CgOptions {
+  bool flexible = false;
+  void describe(OptionReader& v) {
+    v("flexible", flexible, "Allow a varying preconditioner, for one more dot product per step");
+  }
+};
+
+/// Conjugate gradients (Hestenes and Stiefel 1952; flexible form: Notay 2000). A and M must be
+/// Hermitian, and both positive or both negative definite. The host waits once a step.
+template <class T>
+class Cg final : public Method<T> {
+ public:
+  Cg(const Layout& layout, const CgOptions& options) : layout_(layout), flexible_(options.flexible) {}
+
+  Outcome iterate(const Operator<T>& A, const Operator<T>& M, Vector<T>& r, Vector<T>& x,
+                  Monitor& monitor) override {
+    double r_norm = monitor.initial(), curvature = 0;
+    for (int k = 0; !monitor.done(k, r_norm); ++k) {
+      std::swap(rho, rho_old);
+      M.apply_dot(r, z, rho);
+      if (k == 0) {
+        std::swap(z, p);
+      } else if (flexible_) {
+        dot(q, z, qz);
+        xpby(z, -(qz / pAp), p);
+      } else {
+        xpby(z, rho / rho_old, p);
+      }
+      A.apply_dot(p, q, pAp);
+      advance(rho / pAp, p, q, x, r, rr);
+      if (k == 0) curvature = std::copysign(1.0, pAp.real());
+      // Written so that NaN fails too.
+      if (!(curvature * pAp.real() > 0))
+        return monitor.breakdown("p'Ap showed that the matrix is not definite");
+      if (!(std::abs(rho.real()) > 0))
+        return monitor.breakdown("r'Mr showed that the preconditioner is not definite");
+      r_norm = std::sqrt(rr.real());
+    }
+    return monitor.outcome();
+  }
+
+ private:
+  Layout layout_;
+  bool flexible_;
+  Vector<T> z{layout_}, p{layout_}, q{layout_};
+  Totals<T> rho{layout_}, rho_old{layout_}, pAp{layout_}, qz{layout_}, rr{layout_};
+};
+
+}  // namespace
+
+namespace kinds {
+extern const MethodKind cg =
+    MethodKind::of<Cg, CgOptions>("cg", "Conjugate gradients, for Hermitian definite matrices");
+}
+
+}  // namespace linden

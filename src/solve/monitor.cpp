@@ -1,0 +1,62 @@
+#include "solve/monitor.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace linden {
+
+void Monitor::begin(double initial, double target, double relative) {
+  initial_ = initial;
+  target_ = target;
+  relative_ = relative;
+  best_.assign(1, initial);
+  if (history_.empty()) history_.push_back(initial * relative);
+}
+
+bool Monitor::done(int k, double residual_norm) {
+  const bool stepped = k >= std::ssize(best_);
+  if (stepped) {
+    ++iterations_;
+    history_.push_back(residual_norm * relative_);
+    best_.push_back(std::min(best_.back(), residual_norm));
+  }
+  // A Krylov residual may rise by the root of the condition number on its way down.
+  constexpr double hopeless_growth = 1e16;
+  const bool go_on = !stepped || !callback_ || callback_(iterations_, history_.back());
+  if (residual_norm <= target_) return stop(Status::converged);
+  if (!go_on) return stop(Status::stopped, "the callback asked to stop");
+  if (!(residual_norm <= hopeless_growth * initial_)) {
+    return stop(Status::diverged,
+                fmt::format("the residual grew without bound by iteration {}", iterations_));
+  }
+  if (iterations_ >= limits_.iterations) {
+    return stop(Status::max_iterations,
+                fmt::format("the limit of {} iterations was reached", limits_.iterations));
+  }
+  if (stepped && too_slow(k)) {
+    return stop(Status::stagnated,
+                fmt::format("after {} iterations the residual was falling too slowly", iterations_));
+  }
+  return false;
+}
+
+// The rate is that of the later half of the pass, since Krylov methods often start slowly.
+bool Monitor::too_slow(int k) const {
+  if (limits_.patience == 0 || k < std::max(limits_.patience / 4, 4)) return false;
+  const double rate = std::log(best_[k / 2] / best_[k]) / (k - k / 2),
+               way_left = std::log(best_[k] / target_);
+  return way_left > rate * std::max(limits_.patience, k / 2) * (k < limits_.patience ? 4 : 1);
+}
+
+bool Monitor::stop(Status status, std::string message) {
+  outcome_ = {status, std::move(message)};
+  return true;
+}
+
+Outcome Monitor::breakdown(std::string_view cause) const {
+  return {Status::breakdown, fmt::format("in iteration {}, {}", iterations_ + 1, cause)};
+}
+
+}  // namespace linden

@@ -1,0 +1,1 @@
+linden_folder(sparse USES linden_comm)

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <span>
+
+#include "core/host_memory.hpp"
+#include "core/scalar.hpp"
+
+namespace linden {
+
+/// Where the entries of compressed rows are. Within a row, indices increase.
+struct Pattern {
+  LocalIndex columns = 0;
+  HostVector<Offset> offsets = HostVector<Offset>(1, 0);
+  HostVector<LocalIndex> indices;
+
+  bool operator==(const Pattern&) const = default;
+};
+
+/// One rank's block of a matrix, on the host. Pattern and values never change and are shared by
+/// copies; fast formats and factors are derived from them.
+template <class T>
+class Csr {
+ public:
+  Csr() : Csr(Pattern{}, {}) {}
+  Csr(Pattern pattern, HostVector<T> values)
+      : Csr(std::make_shared<const Pattern>(std::move(pattern)), std::move(values)) {}
+  Csr(std::shared_ptr<const Pattern> pattern, HostVector<T> values)
+      : pattern_(std::move(pattern)),
+        owner_(std::make_shared<const HostVector<T>>(std::move(values))),
+        offsets_(pattern_->offsets),
+        indices_(pattern_->indices),
+        values_(*owner_) {}
+
+  LocalIndex rows() const { return static_cast<LocalIndex>(offsets_.size() - 1); }
+  LocalIndex columns() const { return pattern_->columns; }
+  Offset nonzeros() const { return offsets_.back(); }
+
+  /// Row i's entries are at the positions [begin(i), end(i)).
+  Offset begin(LocalIndex row) const { return offsets_[row]; }
+  Offset end(LocalIndex row) const { return offsets_[row + 1]; }
+  LocalIndex length(LocalIndex row) const { return static_cast<LocalIndex>(end(row) - begin(row)); }
+  LocalIndex index(Offset position) const { return indices_[position]; }
+  T value(Offset position) const { return values_[position]; }
+
+  /// The position of the row's first entry at or after `column`; `end(row)` if there is none.
+  Offset lower_bound(LocalIndex row, LocalIndex column) const {
+    return std::lower_bound(indices_.data() + begin(row), indices_.data() + end(row), column) -
+           indices_.data();
+  }
+  /// Zero where nothing is stored.
+  T at(LocalIndex row, LocalIndex column) const {
+    const Offset position = lower_bound(row, column);
+    return position < end(row) && index(position) == column ? value(position) : T(0);
+  }
+
+  std::span<const Offset> offsets() const { return offsets_; }
+  std::span<const LocalIndex> indices() const { return indices_; }
+  std::span<const T> values() const { return values_; }
+  const std::shared_ptr<const Pattern>& pattern() const { return pattern_; }
+  std::shared_ptr<const void> values_owner() const { return owner_; }
+
+ private:
+  std::shared_ptr<const Pattern> pattern_;
+  std::shared_ptr<const HostVector<T>> owner_;
+  std::span<const Offset> offsets_;
+  std::span<const LocalIndex> indices_;
+  std::span<const T> values_;
+};
+
+/// The entries (i, i), zero where none is stored.
+template <class T>
+HostVector<T> diagonal(const Csr<T>& A);
+
+/// Not conjugated.
+template <class T>
+Csr<T> transpose(const Csr<T>& A);
+
+/// The same pattern with the values in another precision.
+template <class To, class From>
+Csr<To> convert(const Csr<From>& A);
+
+/// Row i of the result is row `order[i]` of A, and column j of A becomes column `place[j]`.
+/// Either may be empty, for no change; `order` may pick only some rows.
+template <class T>
+Csr<T> permute(const Csr<T>& A, std::span<const LocalIndex> order, std::span<const LocalIndex> place);
+
+/// The inverse permutation.
+HostVector<LocalIndex> invert(std::span<const LocalIndex> order);
+
+/// A block with no entries.
+template <class T>
+Csr<T> empty_block(LocalIndex rows, LocalIndex columns = 0);
+
+}  // namespace linden

@@ -1,0 +1,69 @@
+#include "sparse/fast_matrix.hpp"
+
+namespace linden {
+
+using kernels::Update;
+
+template <class T>
+FastMatrix<T>::FastMatrix(const Matrix<T>& A, const StorageOptions& options)
+    : FastMatrix(make_product(A.layout().executor(), A.data().owned, options), A.data().ghost,
+                 A.data().halo) {}
+
+template <class T>
+FastMatrix<T>::FastMatrix(std::unique_ptr<Product<T>> owned, const Csr<T>& ghost,
+                          std::shared_ptr<const Halo> halo)
+    : executor_(halo->layout().executor()), owned_(std::move(owned)), exchange_(halo), alone_(halo->idle()) {
+  if (ghost.nonzeros() == 0) return;
+  std::vector<LocalIndex> rows;
+  for (LocalIndex row = 0; row < ghost.rows(); ++row) {
+    if (ghost.length(row) > 0) rows.push_back(row);
+  }
+  ghost_ = CsrArrays<T>(executor_, permute(ghost, rows, {}));
+  ghost_rows_ = upload(executor_, std::move(rows));
+}
+
+template <class T>
+void FastMatrix<T>::add_ghosts(const kernels::Operands<T>& v) const {
+  executor_.map(static_cast<LocalIndex>(ghost_rows_.size()),
+                kernels::GhostProduct<T>{
+                    .A = ghost_.view(), .rows = ghost_rows_.data(), .ghosts = exchange_.finish(), .v = v});
+}
+
+template <class T>
+void FastMatrix<T>::apply(const kernels::Operands<T>& v) const {
+  exchange_.begin(v.x);
+  owned_->apply(v);
+  add_ghosts(v);
+  for (int j = 1; j < v.columns; ++j) {
+    exchange_.begin(v.column(j).x);
+    add_ghosts(v.column(j));
+  }
+}
+
+template <class T>
+void FastMatrix<T>::apply(const Vector<T>& x, Vector<T>& y) const {
+  apply(
+      {.x = x.data(), .y = y.data(), .columns = x.columns(), .x_stride = x.stride(), .y_stride = y.stride()});
+}
+
+template <class T>
+void FastMatrix<T>::apply_dot(const Vector<T>& x, Vector<T>& y, Totals<T>& xy) const {
+  if (alone_ && owned_->apply_dot({.x = x.data(), .y = y.data()}, xy.slot(0), xy.mirror_slot(0)))
+    return xy.finish(1);
+  Operator<T>::apply_dot(x, y, xy);
+}
+
+template <class T>
+void FastMatrix<T>::residual(const Vector<T>& b, const Vector<T>& x, Vector<T>& r) const {
+  apply({.x = x.data(), .y = r.data(), .update = Update::residual, .b = b.data()});
+}
+
+template <class T>
+void FastMatrix<T>::apply_add(const Vector<T>& x, Vector<T>& y) const {
+  apply({.x = x.data(), .y = y.data(), .update = Update::add});
+}
+
+#define INSTANTIATE(T) template class FastMatrix<T>;
+LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace linden

@@ -1,0 +1,122 @@
+#include "sparse/matrix_data.hpp"
+
+#include "core/parallel.hpp"
+
+namespace linden {
+namespace {
+
+std::vector<GlobalIndex> find_ghosts(const Layout& layout, std::span<const GlobalIndex> columns) {
+  std::vector<GlobalIndex> ghosts;
+  if (layout.comm().size() == 1) return ghosts;
+  std::copy_if(columns.begin(), columns.end(), std::back_inserter(ghosts),
+               [&](GlobalIndex column) { return !layout.owns(column); });
+  std::sort(ghosts.begin(), ghosts.end());
+  ghosts.erase(std::unique(ghosts.begin(), ghosts.end()), ghosts.end());
+  ghosts.shrink_to_fit();
+  return ghosts;
+}
+
+/// The entries whose columns are owned, or else those whose columns are not.
+template <class T>
+Csr<T> take_block(const GlobalRows<T>& entries, const Halo& halo, bool owned) {
+  const Layout& layout = halo.layout();
+  const std::span<const GlobalIndex> ghosts = halo.ghosts();
+  Pattern pattern{owned ? layout.owned() : halo.size(), HostVector<Offset>(entries.offsets.size()), {}};
+  for_each_row(entries.offsets, [&](LocalIndex row) {
+    pattern.offsets[row + 1] = std::count_if(
+        entries.columns.begin() + entries.offsets[row], entries.columns.begin() + entries.offsets[row + 1],
+        [&](GlobalIndex column) { return layout.owns(column) == owned; });
+  });
+  HostVector<T> values(accumulate_offsets(pattern.offsets));
+  pattern.indices.resize(values.size());
+  const GlobalIndex first = layout.first();
+  for_each_row(entries.offsets, [&](LocalIndex row) {
+    for (Offset k = entries.offsets[row], to = pattern.offsets[row]; to < pattern.offsets[row + 1]; ++k) {
+      const GlobalIndex column = entries.columns[k];
+      if (layout.owns(column) != owned) continue;
+      pattern.indices[to] = static_cast<LocalIndex>(
+          owned ? column - first : std::lower_bound(ghosts.begin(), ghosts.end(), column) - ghosts.begin());
+      values[to++] = entries.values[k];
+    }
+  });
+  return {std::move(pattern), std::move(values)};
+}
+
+}  // namespace
+
+template <class T>
+MatrixData<T>::MatrixData(Layout row_layout, Csr<T> owned_block, Csr<T> ghost_block,
+                          std::shared_ptr<const Halo> column_halo)
+    : layout(std::move(row_layout)),
+      owned(std::move(owned_block)),
+      ghost(std::move(ghost_block)),
+      halo(std::move(column_halo)),
+      nonzeros(layout.comm().sum(owned.nonzeros() + ghost.nonzeros())) {}
+
+template <class T>
+Matrix<T> make_matrix(const Layout& rows, const Layout& columns, GlobalRows<T> entries) {
+  auto halo = std::make_shared<const Halo>(columns, find_ghosts(columns, entries.columns));
+  if (halo->size() > 0) {
+    Csr<T> owned = take_block(entries, *halo, true), ghost = take_block(entries, *halo, false);
+    return make_matrix(rows, std::move(owned), std::move(ghost), std::move(halo));
+  }
+  Pattern pattern{columns.owned(), std::move(entries.offsets),
+                  HostVector<LocalIndex>(entries.columns.size())};
+  parallel_for(pattern.offsets.back(), [&, first = columns.first()](Offset k) {
+    pattern.indices[k] = static_cast<LocalIndex>(entries.columns[k] - first);
+  });
+  return make_matrix(rows, Csr<T>(std::move(pattern), std::move(entries.values)),
+                     empty_block<T>(rows.owned()), std::move(halo));
+}
+
+template <class T>
+Matrix<T> local_matrix(const Executor& executor, Csr<T> block) {
+  const Layout rows(executor, Communicator(), block.rows()),
+      columns(executor, Communicator(), block.columns());
+  return make_matrix(rows, std::move(block), empty_block<T>(rows.owned()),
+                     std::make_shared<const Halo>(columns, std::vector<GlobalIndex>()));
+}
+
+template <class T>
+GlobalRows<T> global_rows(const Matrix<T>& A) {
+  const Csr<T>&owned = A.data().owned, &ghost = A.data().ghost;
+  const std::span<const GlobalIndex> ghosts = A.data().halo->ghosts();
+  const GlobalIndex first = A.column_layout().first();
+  const Offset count = owned.nonzeros() + ghost.nonzeros();
+  GlobalRows<T> rows{HostVector<Offset>(owned.rows() + 1), HostVector<GlobalIndex>(count),
+                     HostVector<T>(count)};
+  rows.offsets[0] = 0;
+  for_each_row(owned.offsets(), [&](LocalIndex row) {
+    Offset to = owned.begin(row) + ghost.begin(row), g = ghost.begin(row);
+    const auto put = [&](GlobalIndex column, T value) {
+      rows.columns[to] = column, rows.values[to++] = value;
+    };
+    for (; g < ghost.end(row) && ghosts[ghost.index(g)] < first; ++g)
+      put(ghosts[ghost.index(g)], ghost.value(g));
+    for (Offset k = owned.begin(row); k < owned.end(row); ++k) put(first + owned.index(k), owned.value(k));
+    for (; g < ghost.end(row); ++g) put(ghosts[ghost.index(g)], ghost.value(g));
+    rows.offsets[row + 1] = to;
+  });
+  return rows;
+}
+
+template <class T>
+bool same_pattern(const Matrix<T>& A, const Matrix<T>& B) {
+  const auto same = [](const Csr<T>& a, const Csr<T>& b) {
+    return a.pattern() == b.pattern() || *a.pattern() == *b.pattern();
+  };
+  const MatrixData<T>&a = A.data(), &b = B.data();
+  const auto ghosts = a.halo->ghosts(), others = b.halo->ghosts();
+  return a.layout.comm().all(a.layout == b.layout && same(a.owned, b.owned) && same(a.ghost, b.ghost) &&
+                             std::equal(ghosts.begin(), ghosts.end(), others.begin(), others.end()));
+}
+
+#define INSTANTIATE(T)                                                         \
+  template class MatrixData<T>;                                                \
+  template Matrix<T> make_matrix(const Layout&, const Layout&, GlobalRows<T>); \
+  template Matrix<T> local_matrix(const Executor&, Csr<T>);                    \
+  template GlobalRows<T> global_rows(const Matrix<T>&);                        \
+  template bool same_pattern(const Matrix<T>&, const Matrix<T>&);
+LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace linden

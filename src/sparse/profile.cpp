@@ -1,0 +1,225 @@
+#include "sparse/profile.hpp"
+
+#include <array>
+#include <bit>
+#include <numeric>
+
+#include "core/hash.hpp"
+#include "core/parallel.hpp"
+
+namespace linden {
+namespace {
+
+template <class T>
+double size_of(T value) {
+  return std::abs(std::real(value)) + std::abs(std::imag(value));
+}
+
+/// Cheaper than `mix`, and enough for a random projection.
+std::uint64_t scramble(GlobalIndex index) {
+  const std::uint64_t bits = (index + 1) * 0x9e3779b97f4a7c15U;
+  return (bits ^ (bits >> 29)) * 0xbf58476d1ce4e5b9U;
+}
+
+/// Calls `visit(global column, value)` for each entry of a row.
+template <class T, class Visit>
+void visit_row(const MatrixData<T>& A, GlobalIndex first_column, LocalIndex row, const Visit& visit) {
+  for (Offset k = A.owned.begin(row); k < A.owned.end(row); ++k)
+    visit(first_column + A.owned.index(k), A.owned.value(k));
+  if (A.ghost.nonzeros() == 0) return;
+  for (Offset k = A.ghost.begin(row); k < A.ghost.end(row); ++k)
+    visit(A.halo->ghosts()[A.ghost.index(k)], A.ghost.value(k));
+}
+
+struct Tally {
+  enum Count { empty, zero, positive, negative, dominant, balanced, exponents, counts = exponents + 2048 };
+  enum Sum { projection, squares, entries, diagonal, couplings, like_signed, sums };
+  enum Extreme { longest, largest, negated_smallest, extremes };
+
+  std::array<std::int64_t, counts> count{};
+  std::array<double, sums> sum{};
+  std::array<double, extremes> extreme{0, 0, -std::numeric_limits<double>::max()};
+
+  void merge(const Tally& other) {
+    for (int n = 0; n < counts; ++n) count[n] += other.count[n];
+    for (int n = 0; n < sums; ++n) sum[n] += other.sum[n];
+    for (int n = 0; n < extremes; ++n) extreme[n] = std::max(extreme[n], other.extreme[n]);
+  }
+
+  double median_row() const {
+    std::int64_t left = std::accumulate(count.begin() + exponents, count.end(), std::int64_t{0}) / 2;
+    for (int exponent = 0; exponents + exponent < counts; ++exponent) {
+      if ((left -= count[exponents + exponent]) < 0) return std::ldexp(1.0, exponent - 1023);
+    }
+    return extreme[largest] > 0 ? -extreme[negated_smallest] : 1;
+  }
+};
+
+/// `unit` is about one over the entries, so that their squares neither overflow nor vanish.
+template <class T>
+Tally tally_rows(const Matrix<T>& matrix, double unit, LocalIndex begin, LocalIndex end) {
+  const MatrixData<T>& A = matrix.data();
+  const GlobalIndex first = matrix.layout().first();
+  Tally tally;
+  for (LocalIndex row = begin; row < end; ++row) {
+    const GlobalIndex i = first + row;
+    const std::uint64_t key = scramble(i);
+    Wide<T> diagonal = 0, total = 0;
+    double rest = 0, projection = 0, squares = 0;
+    visit_row(A, first, row, [&](GlobalIndex j, Wide<T> value) {
+      if (j == i) {
+        diagonal = value;
+        return;
+      }
+      // The weight of (j, i) is minus that of (i, j), so a Hermitian pair cancels.
+      const auto weight = static_cast<double>(static_cast<std::int64_t>(key - scramble(j)));
+      projection += weight * (unit * std::real(value));
+      if constexpr (is_complex<T>) projection += std::abs(weight) * (unit * std::imag(value));
+      squares += std::norm(unit * value);
+      rest += size_of(value);
+      total += value;
+    });
+    const double size = size_of(diagonal) + rest, sign = std::real(diagonal) < 0 ? -1 : 1;
+    const double rounding = 32 * epsilon<T> * size, imaginary = unit * std::imag(diagonal);
+    tally.sum[Tally::projection] += projection + static_cast<double>(key >> 1) * imaginary;
+    tally.sum[Tally::squares] += squares + imaginary * imaginary;
+    tally.count[Tally::empty] += size == 0;
+    tally.count[Tally::zero] += diagonal == 0.0;
+    tally.count[Tally::positive] += std::real(diagonal) > 0;
+    tally.count[Tally::negative] += std::real(diagonal) < 0;
+    tally.count[Tally::dominant] += size > 0 && size_of(diagonal) + rounding >= rest;
+    tally.count[Tally::balanced] += size_of(total + diagonal) <= rounding;
+    tally.extreme[Tally::longest] =
+        std::max<double>(tally.extreme[Tally::longest], A.owned.length(row) + A.ghost.length(row));
+    tally.extreme[Tally::largest] = std::max(tally.extreme[Tally::largest], size);
+    if (size > 0)
+      tally.extreme[Tally::negated_smallest] = std::max(tally.extreme[Tally::negated_smallest], -size);
+    if (!(rest > 1e-6 * size)) continue;  // It only fixes a value, perhaps by a penalty.
+    ++tally.count[Tally::exponents + (std::bit_cast<std::uint64_t>(size) >> 52)];
+    tally.sum[Tally::entries] += sign * std::real(total + diagonal);
+    tally.sum[Tally::diagonal] += size_of(diagonal);
+    tally.sum[Tally::couplings] += rest;
+    tally.sum[Tally::like_signed] += (rest + sign * std::real(total)) / 2;
+  }
+  return tally;
+}
+
+/// One over the largest of `samples` evenly spaced entries.
+template <class T>
+double unit_of(const MatrixData<T>& A, Offset samples) {
+  double largest = 0;
+  for (const std::span<const T> values : {A.owned.values(), A.ghost.values()}) {
+    const std::size_t step = values.size() / samples + 1;
+    for (std::size_t k = 0; k < values.size(); k += step) largest = std::max(largest, size_of(values[k]));
+  }
+  largest = A.layout.comm().max(largest);
+  return std::isnormal(largest) ? 1 / largest : 1;
+}
+
+/// The hash of (i, j, value) above the diagonal, and minus that of (j, i, mirrored) below it.
+template <class T>
+std::uint64_t signed_hash(GlobalIndex i, GlobalIndex j, T value, T mirrored) {
+  const Wide<T> upper = i < j ? value : mirrored;
+  std::uint64_t hash = scramble(std::min(i, j)) + std::max(i, j);
+  hash = mix(mix(hash) ^ std::bit_cast<std::uint64_t>(std::real(upper) + 0.0));  // -0 + 0 is 0.
+  if constexpr (is_complex<T>) hash = mix(hash ^ std::bit_cast<std::uint64_t>(std::imag(upper) + 0.0));
+  return i < j ? hash : i > j ? -hash : value != mirrored;
+}
+
+template <class RowHash>
+std::uint64_t sum_over_rows(std::span<const Offset> offsets, const RowHash& hash) {
+  const std::vector<LocalIndex> cuts = split_rows(offsets);
+  std::vector<std::uint64_t> sums(cuts.size());
+  for_each_range(cuts, [&](int part, LocalIndex begin, LocalIndex end) {
+    std::uint64_t sum = 0;
+    for (LocalIndex row = begin; row < end; ++row) sum += hash(row);
+    sums[part] = sum;
+  });
+  return std::accumulate(sums.begin(), sums.end(), std::uint64_t{0});
+}
+
+}  // namespace
+
+template <class T>
+Profile profile(const Matrix<T>& A) {
+  const std::vector<LocalIndex> cuts = split_rows(A.data().owned.offsets());
+  const double unit = unit_of(A.data(), 1000);
+  std::vector<Tally> parts(cuts.size() - 1);
+  for_each_range(cuts, [&](int part, LocalIndex begin, LocalIndex end) {
+    parts[part] = tally_rows(A, unit, begin, end);
+  });
+  Tally all;
+  for (const Tally& part : parts) all.merge(part);
+  const Communicator& comm = A.layout().comm();
+  comm.all_reduce<std::int64_t>(all.count, Combine::sum);
+  comm.all_reduce<double>(all.sum, Combine::sum);
+  comm.all_reduce<double>(all.extreme, Combine::max);
+  const auto ratio = [](double a, double b, double otherwise) { return b > 0 ? a / b : otherwise; };
+  return {.rows = A.rows(),
+          .nonzeros = A.nonzeros(),
+          .longest_row = static_cast<Offset>(all.extreme[Tally::longest]),
+          .empty_rows = all.count[Tally::empty],
+          .zero_diagonals = all.count[Tally::zero],
+          .positive_diagonals = all.count[Tally::positive],
+          .negative_diagonals = all.count[Tally::negative],
+          .dominant_rows = all.count[Tally::dominant],
+          .balanced_rows = all.count[Tally::balanced],
+          .asymmetry =
+              ratio(0x1p-62 * std::abs(all.sum[Tally::projection]), std::sqrt(all.sum[Tally::squares]), 0),
+          .constant_energy = ratio(all.sum[Tally::entries], all.sum[Tally::diagonal], 1),
+          .positive_couplings = ratio(all.sum[Tally::like_signed], all.sum[Tally::couplings], 0),
+          .typical_row = all.median_row(),
+          .smallest_row = std::min(-all.extreme[Tally::negated_smallest], all.extreme[Tally::largest]),
+          .largest_row = all.extreme[Tally::largest]};
+}
+
+template <class T>
+bool is_symmetric(const Matrix<T>& A, bool conjugated) {
+  if (A.rows() != A.columns()) return false;
+  const GlobalIndex first_row = A.layout().first(), first_column = A.column_layout().first();
+  const std::uint64_t mine = sum_over_rows(A.data().owned.offsets(), [&](LocalIndex row) {
+    std::uint64_t sum = 0;
+    visit_row(A.data(), first_column, row, [&](GlobalIndex j, T value) {
+      if (value != T(0)) sum += signed_hash(first_row + row, j, value, conjugated ? conjugate(value) : value);
+    });
+    return sum;
+  });
+  const std::vector<std::uint64_t> all = A.layout().comm().all_gather(mine);
+  return std::accumulate(all.begin(), all.end(), std::uint64_t{0}) == 0;
+}
+
+template <class T>
+bool is_symmetric(const Csr<T>& A) {
+  if (A.rows() != A.columns()) return false;
+  // Most matrices that are not symmetric show it in any few rows.
+  for (Offset row = 0; row < A.rows(); row += A.rows() / 16 + 1) {
+    for (Offset k = A.begin(row); k < std::min(A.end(row), A.begin(row) + 16); ++k) {
+      if (A.at(A.index(k), row) != A.value(k)) return false;
+    }
+  }
+  return 0 == sum_over_rows(A.offsets(), [&](LocalIndex row) {
+           std::uint64_t sum = 0;
+           for (Offset k = A.begin(row); k < A.end(row); ++k)
+             sum += signed_hash(row, A.index(k), A.value(k), A.value(k));
+           return sum;
+         });
+}
+
+template <class T>
+double frobenius_norm(const Matrix<T>& A) {
+  const double unit = unit_of(A.data(), std::numeric_limits<Offset>::max());
+  double squares = 0;
+  for (const std::span<const T> values : {A.data().owned.values(), A.data().ghost.values()}) {
+    for (const Wide<T> value : values) squares += std::norm(unit * value);
+  }
+  return std::sqrt(A.layout().comm().sum(squares)) / unit;
+}
+
+#define INSTANTIATE(T)                                \
+  template Profile profile(const Matrix<T>&);         \
+  template bool is_symmetric(const Matrix<T>&, bool); \
+  template bool is_symmetric(const Csr<T>&);          \
+  template double frobenius_norm(const Matrix<T>&);
+LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace linden

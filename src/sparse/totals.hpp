@@ -1,0 +1,49 @@
+#pragma once
+
+#include "exec/array.hpp"
+#include "linden/layout.hpp"
+
+namespace linden {
+
+/// Sums over all the rows of a layout. They stay in the executor's memory, where later kernels
+/// can use them; the host waits only when it reads one.
+template <class T>
+class Totals {
+ public:
+  explicit Totals(const Layout& layout, int capacity = 1);
+
+  /// Runs a kernel that returns `Sums<T, N>` on the owned rows, and sums over the ranks. Collective.
+  template <class Kernel>
+  void compute(const Kernel& kernel) {
+    start(0, kernel);
+    finish(decltype(kernel(0))::count);
+  }
+
+  /// For several kernels and one reduction: each leaves this rank's sums from slot `first` on,
+  template <class Kernel>
+  void start(int first, const Kernel& kernel) {
+    layout_.executor().reduce(layout_.owned(), kernel, slot(first), mirror_slot(first));
+  }
+  /// and then the first `count` slots are summed over the ranks. Collective.
+  void finish(int count);
+
+  Wide<T> operator[](int index) const;
+  double real(int index = 0) const { return std::real((*this)[index]); }
+
+  Wide<T>* slot(int index) const { return values_.data() + index; }
+  Wide<T>* mirror_slot(int index) const { return mirror_.empty() ? nullptr : mirror_.data() + index; }
+
+ private:
+  Wide<T>* readable() const;
+
+  Layout layout_;
+  Array<Wide<T>> values_, mirror_;
+};
+
+/// The quotient of two first sums, as a later kernel's coefficient.
+template <class T>
+kernels::Coefficient<T> operator/(const Totals<T>& numerator, const Totals<T>& denominator) {
+  return {T(1), numerator.slot(0), denominator.slot(0)};
+}
+
+}  // namespace linden

@@ -1,0 +1,25 @@
+find_package(GTest REQUIRED)
+
+# One program holds the tests of the library; `tests/` mirrors `src/`.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+add_executable(linden_tests ${sources})
+target_link_libraries(linden_tests PRIVATE linden_library GTest::gtest)
+target_include_directories(linden_tests PRIVATE .)
+linden_compile_options(linden_tests)
+# Tests spend their time in the library, so they are compiled for a quick build.
+target_compile_options(linden_tests PRIVATE -O0)
+
+add_test(NAME library COMMAND linden_tests --gtest_brief=1)
+
+if(LINDEN_WITH_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI REQUIRED COMPONENTS CXX)
+  set(LINDEN_MPI_ENVIRONMENT
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+    OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1)
+  foreach(ranks 3)
+    add_test(NAME library_on_${ranks}_ranks
+      COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:linden_tests> --gtest_brief=1)
+    set_tests_properties(library_on_${ranks}_ranks PROPERTIES ENVIRONMENT "${LINDEN_MPI_ENVIRONMENT}" TIMEOUT 900)
+  endforeach()
+endif()
