@@ -1,0 +1,42 @@
+# Short names for everyday commands. CMake does the building; see CMakePresets.json.
+
+MATRIX ?= stencil:7:100
+JOBS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
+# Extra flags for `run` and the benchmarks, such as ARGS="--tolerance 1e-10" or ARGS="--scale 0.1".
+ARGS ?=
+# The benchmarks need SciPy, which Debian installs for its own Python.
+PYTHON ?= /usr/bin/python3
+
+.PHONY: all run configure-checked test lint format bench bench-spmv bench-solvers clean
+.NOTPARALLEL:
+
+all:
+	@scripts/install-deps.sh build
+	@test -f build/build.ninja || cmake --preset release -DLINDEN_BUILD_TESTS=OFF
+	@cmake --build build --parallel $(JOBS) --target linden
+
+run: all
+	build/linden solve "$(MATRIX)" $(ARGS)
+
+configure-checked:
+	@scripts/install-deps.sh build test
+	cmake --preset release -DLINDEN_BUILD_TESTS=ON -DLINDEN_WARNINGS_AS_ERRORS=ON
+
+test: configure-checked
+	cmake --build build --parallel $(JOBS)
+	ctest --preset release
+
+lint: configure-checked
+	JOBS=$(JOBS) scripts/lint.sh
+
+format:
+	scripts/lint.sh --format
+
+bench: bench-spmv bench-solvers
+
+bench-spmv bench-solvers: bench-%: all
+	@scripts/install-deps.sh bench
+	$(PYTHON) benchmarks/$*.py $(ARGS)
+
+clean:
+	rm -rf build build-debug

@@ -1,0 +1,77 @@
+#!/usr/bin/env bash
+# Makes sure that the system packages of some groups are there: install-deps.sh GROUP...
+# On Debian 12 it installs what is missing. Elsewhere it lists what is needed, and CMake says what it lacks.
+set -euo pipefail
+
+declare -A groups
+groups[build]="
+  ca-certificates
+  ccache
+  cmake
+  g++
+  libcli11-dev
+  libfast-float-dev
+  libfmt-dev
+  libopenmpi-dev
+  ninja-build
+  nlohmann-json3-dev
+  openmpi-bin
+  zlib1g-dev
+"
+groups[test]="
+  libgtest-dev
+  python3
+"
+groups[lint]="
+  clang-format-19
+  clang-tidy-19
+  git
+  libomp-19-dev
+  python3-venv
+  shellcheck
+"
+groups[bench]="
+  libpetsc-real-dev
+  pkg-config
+  python3-scipy
+"
+
+wanted=()
+for group in "${@:-build}"; do
+  if [[ ! -v groups[$group] ]]; then
+    echo "install-deps.sh: there is no group \"$group\" (known: ${!groups[*]})" >&2
+    exit 2
+  fi
+  read -r -d '' -a packages <<<"${groups[$group]}" || true
+  wanted+=("${packages[@]}")
+done
+
+if ! command -v dpkg-query >/dev/null; then
+  echo "Linden needs your system's counterparts of these Debian packages: ${wanted[*]}" >&2
+  exit 0
+fi
+
+installed=$(dpkg-query --show --showformat='${db:Status-Status} ${Package}\n' "${wanted[@]}" 2>/dev/null || true)
+missing=()
+for package in "${wanted[@]}"; do
+  [[ $installed$'\n' == *"installed $package"$'\n'* && $installed$'\n' != *"-installed $package"$'\n'* ]] ||
+    missing+=("$package")
+done
+((${#missing[@]} > 0)) || exit 0
+
+if ! grep -qsx 'VERSION_CODENAME=bookworm' /etc/os-release; then
+  echo "Linden needs these packages, or their counterparts on your system: ${missing[*]}" >&2
+  exit 0
+fi
+
+as_root=()
+if ((EUID != 0)); then
+  if ! command -v sudo >/dev/null; then
+    echo "Packages are missing. Ask an administrator to run: apt-get install ${missing[*]}" >&2
+    exit 1
+  fi
+  as_root=(sudo)
+fi
+echo "Installing missing packages with ${as_root[*]:+sudo }apt-get: ${missing[*]}" >&2
+"${as_root[@]}" apt-get update -qq
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}"
