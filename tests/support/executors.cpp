@@ -5,8 +5,17 @@
 #include <sstream>
 
 #include "exec/cpu/levels.hpp"
+#include "exec/emulated/emulator.hpp"
 
 namespace linden::test {
+namespace {
+
+Executor make_executor(const std::string& name) {
+  if (name.starts_with("cpu_")) return Executor::cpu(name.substr(4));
+  return name == "emulated_64" ? emulated::make_executor({.group_size = 64}) : Executor::named(name);
+}
+
+}  // namespace
 
 std::vector<std::string> executor_names() {
   std::vector<std::string> names;
@@ -15,8 +24,9 @@ std::vector<std::string> executor_names() {
     for (std::string name; std::getline(list, name, ',');) names.push_back(name);
     return names;
   }
-  names = {"reference", "cpu"};
+  names = {"reference", "cpu", "emulated"};
   if (started_by_launcher()) return names;
+  names.emplace_back("emulated_64");
   const std::vector<std::string_view> levels = simd_levels();
   for (std::size_t k = 1; k < levels.size(); ++k) names.push_back("cpu_" + std::string(levels[k]));
   return names;
@@ -24,8 +34,7 @@ std::vector<std::string> executor_names() {
 
 const Executor& executor_named(const std::string& name) {
   static std::map<std::string, Executor> made;
-  if (!made.contains(name))
-    made.emplace(name, name.starts_with("cpu_") ? Executor::cpu(name.substr(4)) : Executor::named(name));
+  if (!made.contains(name)) made.emplace(name, make_executor(name));
   return made.at(name);
 }
 

@@ -11,8 +11,8 @@
 
 namespace linden::test {
 
-/// Back ends, and "cpu_LEVEL" for each further SIMD level. LINDEN_TEST_EXECUTORS, a list with
-/// commas, replaces them. On several ranks the SIMD levels are left out.
+/// Back ends, then "emulated_64" for groups of 64 lanes and "cpu_LEVEL" for each further SIMD level;
+/// on several ranks, only the back ends. LINDEN_TEST_EXECUTORS, a list with commas, replaces them.
 std::vector<std::string> executor_names();
 const Executor& executor_named(const std::string& name);
 

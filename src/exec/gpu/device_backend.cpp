@@ -1,0 +1,55 @@
+#include "exec/gpu/device_backend.hpp"
+
+#include "core/fail.hpp"
+#include "core/host_memory.hpp"
+
+namespace linden::gpu {
+namespace {
+
+constexpr std::size_t workspace_bytes = Workspace::partial_bytes + sizeof(unsigned);
+
+double mib(std::size_t bytes) { return static_cast<double>(bytes) / (1 << 20); }
+
+}  // namespace
+
+DeviceBackend::DeviceBackend(std::string name, std::unique_ptr<Driver> driver)
+    : name_(std::move(name)), driver_(std::move(driver)) {
+  auto* block = static_cast<char*>(allocate(workspace_bytes, Memory::device));
+  workspace_ = {block, reinterpret_cast<unsigned*>(block + Workspace::partial_bytes)};
+  const unsigned zero = 0;
+  copy(workspace_.arrivals, &zero, sizeof zero, Direction::to_device);
+  synchronize();
+}
+
+DeviceBackend::~DeviceBackend() {
+  release(workspace_.partials, workspace_bytes, Memory::device);
+  try {
+    synchronize();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): no result is left to spoil.
+  }
+}
+
+BackendInfo DeviceBackend::info() const {
+  return {.name = name_, .detail = driver_->info().name, .kind = BackendInfo::Kind::gpu};
+}
+
+void* DeviceBackend::allocate(std::size_t bytes, Memory memory) {
+  if (void* block = pool(memory).take(bytes)) return block;
+  if (memory == Memory::pinned) {
+    fail<ResourceError>(
+        "out of pinned host memory: {} needs {:.1f} MiB more, and the host has {:.1f} MiB free", name_,
+        mib(bytes), mib(available_host_bytes()));
+  }
+  fail<ResourceError>(
+      "out of device memory: {:.1f} MiB more are needed, but the {} device ({}) has {:.1f} of {:.1f} MiB "
+      "free, "
+      "with {:.1f} MiB in use by this rank; spread the system over more devices, or use --backend cpu",
+      mib(bytes), name_, driver_->info().name, mib(driver_->free_bytes()), mib(driver_->info().memory_bytes),
+      mib(device_pool_.used_bytes()));
+}
+
+void DeviceBackend::release(void* block, std::size_t bytes, Memory memory) noexcept {
+  pool(memory).give_back(block, bytes);
+}
+
+}  // namespace linden::gpu

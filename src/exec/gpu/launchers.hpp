@@ -1,0 +1,64 @@
+#pragma once
+
+// The launchers of every device. `Device` is a Driver that also has
+//   Device::Thread                    as in kernels/gpu/lanes.hpp;
+//   resident_blocks<Program>()        how many blocks of that program it runs at once;
+//   launch(program, blocks)           which puts a program on the stream.
+
+#include <algorithm>
+#include <typeinfo>
+
+#include "exec/gpu/device_backend.hpp"
+#include "exec/gpu/programs.hpp"
+#include "kernels/all.hpp"
+
+namespace linden::gpu {
+
+/// No more blocks than run at once: each then strides over the work, and no last wave is part empty.
+template <class Device, class Program>
+void launch_program(Device& device, const Program& program, Offset most_blocks) {
+  constexpr int block_size = Device::Thread::block_size;
+  const Offset wanted = (program.body.threads(program.size) + block_size - 1) / block_size;
+  const Offset blocks = std::min({wanted, most_blocks, Offset{device.template resident_blocks<Program>()}});
+  device.launch(program, static_cast<int>(std::max<Offset>(blocks, 1)));
+}
+
+template <class Device, class Kernel>
+void launch_kernel(const void* bytes, const Launch& launch) {
+  constexpr bool cooperative = kernels::Cooperative<Kernel>;
+  using Body = std::conditional_t<cooperative, Kernel, EachItem<Kernel>>;
+  using Result = decltype(std::declval<const Body&>().run(std::declval<const typename Device::Thread&>(),
+                                                          std::declval<typename Body::Shared&>(), 0));
+  const auto& backend = static_cast<const DeviceBackend&>(*launch.backend);
+  auto& device = static_cast<Device&>(backend.driver());
+  if constexpr (std::is_void_v<Result>) {
+    constexpr Offset most_blocks = Offset{1} << 22;  // Keeps a thread's number within 30 bits.
+    launch_program(device, Mapping<Body, cooperative>{unpack<Body>(bytes), launch.size}, most_blocks);
+  } else {
+    const Workspace& workspace = backend.workspace();
+    const Reducing<Body, Result> program{unpack<Body>(bytes),
+                                         launch.size,
+                                         static_cast<Result*>(workspace.partials),
+                                         workspace.arrivals,
+                                         static_cast<Result*>(launch.result),
+                                         static_cast<Result*>(launch.mirror)};
+    launch_program(device, program, Workspace::partial_bytes / sizeof(Result));
+  }
+}
+
+template <class Device>
+struct Registrar {
+  KernelTable& table;
+  template <class Kernel>
+  void add() {
+    table.add(typeid(Kernel).name(), launch_kernel<Device, Kernel>);
+  }
+};
+
+template <class Device>
+void add_all_kernels(KernelTable& table) {
+  Registrar<Device> registrar{table};
+  kernels::visit_kernels(registrar);
+}
+
+}  // namespace linden::gpu
