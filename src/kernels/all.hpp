@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/krylov.hpp"
 #include "kernels/product.hpp"
 #include "kernels/vector.hpp"
 #include "kernels/verdict.hpp"
@@ -16,6 +17,7 @@ LINDEN_HOST_INLINE void visit_kernels_of(Visitor& visitor) {
   visit(visitor, VectorKernels<T>{});
   visit(visitor, ProductKernels<T>{});
   visit(visitor, VerdictKernels<T>{});
+  visit(visitor, KrylovKernels<T>{});
 }
 
 /// Calls `visitor.add<Kernel>()` for each kernel that every back end must provide.

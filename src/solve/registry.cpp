@@ -7,12 +7,13 @@
 namespace linden {
 
 namespace kinds {
-extern const MethodKind cg;
+extern const MethodKind cg, bicgstab, gmres, minres, refinement;
 extern const PreconditionerKind none, jacobi;
 }  // namespace kinds
 
 std::span<const MethodKind* const> method_kinds() {
-  static constexpr std::array all{&kinds::cg};
+  static constexpr std::array all{&kinds::cg, &kinds::bicgstab, &kinds::gmres, &kinds::minres,
+                                  &kinds::refinement};
   return all;
 }
 
