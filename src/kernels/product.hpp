@@ -96,7 +96,16 @@ struct GhostProduct {
   }
 };
 
+/// Finishes a product whose sums were taken in another numbering.
 template <class T>
-using ProductKernels = List<RowProduct<T>, GhostProduct<T>>;
+struct StoreGathered {
+  const LocalIndex* from;
+  const T* sums;
+  Operands<T> v;
+  LINDEN_HOST_DEVICE void operator()(LocalIndex i) const { v.store(i, sums[from[i]]); }
+};
+
+template <class T>
+using ProductKernels = List<RowProduct<T>, GhostProduct<T>, StoreGathered<T>>;
 
 }  // namespace linden::kernels

@@ -62,14 +62,29 @@ Csr<T> permute(const Csr<T>& A, std::span<const LocalIndex> order, std::span<con
   parallel_for(rows, [&](LocalIndex row) { pattern.offsets[row + 1] = A.length(source(row)); });
   HostVector<T> values(accumulate_offsets(pattern.offsets));
   pattern.indices.resize(values.size());
-  for_each_row(pattern.offsets, [&](LocalIndex row) {
-    const Offset from = A.begin(source(row)), to = pattern.offsets[row],
-                 length = pattern.offsets[row + 1] - to;
-    for (Offset k = 0; k < length; ++k) {
-      pattern.indices[to + k] = place.empty() ? A.index(from + k) : place[A.index(from + k)];
-      values[to + k] = A.value(from + k);
+  for_each_range(split_rows(pattern.offsets), [&](int /*part*/, LocalIndex begin, LocalIndex end) {
+    RowRanker ranker;
+    for (LocalIndex row = begin; row < end; ++row) {
+      if (row + 16 < end) {
+        __builtin_prefetch(A.offsets().data() + source(row + 16));
+        const Offset next = A.begin(source(row + 8));
+        for (int line = 0; line < 2; ++line) __builtin_prefetch(A.indices().data() + next + 16 * line);
+        for (int line = 0; line < 3; ++line) __builtin_prefetch(A.values().data() + next + 8 * line);
+      }
+      const Offset from = A.begin(source(row)), to = pattern.offsets[row];
+      const LocalIndex length = A.length(source(row));
+      if (place.empty()) {
+        std::copy_n(A.indices().data() + from, length, pattern.indices.data() + to);
+        std::copy_n(A.values().data() + from, length, values.data() + to);
+        continue;
+      }
+      LocalIndex* moved = ranker.room(length);
+      for (LocalIndex k = 0; k < length; ++k) moved[k] = place[A.index(from + k)];
+      ranker.rank(length, [&](LocalIndex k, LocalIndex rank) {
+        pattern.indices[to + rank] = moved[k];
+        values[to + rank] = A.value(from + k);
+      });
     }
-    if (!place.empty()) sort_row(pattern.indices.data() + to, values.data() + to, length);
   });
   return {std::move(pattern), std::move(values)};
 }

@@ -15,6 +15,7 @@ struct Pattern {
   HostVector<Offset> offsets = HostVector<Offset>(1, 0);
   HostVector<LocalIndex> indices;
 
+  LocalIndex rows() const { return static_cast<LocalIndex>(offsets.size() - 1); }
   bool operator==(const Pattern&) const = default;
 };
 

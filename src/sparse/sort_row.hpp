@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 #include <vector>
 
@@ -29,5 +30,46 @@ void sort_row(Index* indices, T* values, Offset length) {
     for (Offset k = 0; k < length; ++k) indices[k] = entries[k].first, values[k] = entries[k].second;
   }
 }
+
+/// Sorts distinct indices without moving them, and for short rows without a branch to mispredict.
+class RowRanker {
+ public:
+  /// Room for the indices of a row of up to `length`.
+  LocalIndex* room(Offset length) {
+    if (std::ssize(indices_) < length + lanes) indices_.resize(2 * (length + lanes));
+    return indices_.data();
+  }
+
+  /// Calls `place(k, rank)` for each of the first `length` indices in the room.
+  template <class Place>
+  void rank(LocalIndex length, const Place& place) {
+    LocalIndex* indices = indices_.data();
+    if (length > 96) {
+      keys_.resize(length);
+      for (LocalIndex k = 0; k < length; ++k) keys_[k] = Offset{indices[k]} << 32 | k;
+      std::sort(keys_.begin(), keys_.end());
+      for (LocalIndex rank = 0; rank < length; ++rank) place(static_cast<LocalIndex>(keys_[rank]), rank);
+      return;
+    }
+    // An index's rank is the number of smaller ones; a true comparison is -1 in a vector.
+    LocalIndex ranks[96 + lanes];
+    for (LocalIndex k = 0; k < length; k += lanes) {
+      Four mine[2], smaller[2] = {};
+      std::memcpy(mine, indices + k, sizeof mine);
+      for (LocalIndex other = 0; other < length; ++other) {
+        smaller[0] -= indices[other] < mine[0];
+        smaller[1] -= indices[other] < mine[1];
+      }
+      std::memcpy(ranks + k, smaller, sizeof smaller);
+    }
+    for (LocalIndex k = 0; k < length; ++k) place(k, ranks[k]);
+  }
+
+ private:
+  using Four [[gnu::vector_size(16)]] = LocalIndex;
+  static constexpr int lanes = 8;
+  std::vector<LocalIndex> indices_;
+  std::vector<Offset> keys_;
+};
 
 }  // namespace linden

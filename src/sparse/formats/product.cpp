@@ -1,5 +1,6 @@
 #include "sparse/formats/product.hpp"
 
+#include "sparse/formats/cpu/formats.hpp"
 #include "sparse/formats/csr_arrays.hpp"
 
 namespace linden {
@@ -25,7 +26,8 @@ class PlainProduct final : public Product<T> {
 
 template <class T>
 std::unique_ptr<Product<T>> make_product(const Executor& executor, const Csr<T>& A,
-                                         const StorageOptions& /*options*/) {
+                                         const StorageOptions& options) {
+  if (executor.info().kind == BackendInfo::Kind::cpu) return cpu::choose_product(executor, A, options);
   return std::make_unique<PlainProduct<T>>(executor, A);
 }
 

@@ -2,7 +2,7 @@
 
 #include <typeinfo>
 
-#include "exec/cpu/simd/threads.hpp"
+#include "exec/cpu/simd/sink.hpp"
 #include "kernels/all.hpp"
 
 namespace linden::LINDEN_SIMD_LEVEL {
@@ -49,6 +49,11 @@ struct Registrar {
 void add_kernels(KernelTable& table) {
   Registrar registrar{table};
   kernels::visit_kernels(registrar);
+  add_csr_products(table);
+  add_sliced_products(table);
+  add_diagonal_products(table);
+  add_blocked_products(table);
+  add_coo_products(table);
 }
 
 }  // namespace linden::LINDEN_SIMD_LEVEL

@@ -1,0 +1,83 @@
+#include <numeric>
+
+#include "sparse/formats/cpu/formats.hpp"
+
+namespace linden::cpu {
+namespace {
+
+using kernels::tile_side;
+
+LocalIndex tiles_in(LocalIndex count) { return count / tile_side + (count % tile_side > 0); }
+
+/// For matrices with no locality: tiles keep the random reads within a core's own cache, and the
+/// loop over a tile has no branch that depends on a row's length.
+template <class T>
+class TiledCoordinates final : public TunedProduct<T> {
+ public:
+  TiledCoordinates(const Executor& executor, const Csr<T>& A)
+      : executor_(executor),
+        tiles_across_(tiles_in(A.columns())),
+        entries_(A.nonzeros()),
+        values_(A.nonzeros()) {
+    const std::vector<LocalIndex> cuts = split_rows(A.offsets(), product_parts(A), kernels::slice_rows);
+    parts_.resize(cuts.size() - 1);
+    offsets_.resize(parts_.size());
+    sums_.resize(parts_.size());
+    for_each_range(cuts, [&](int part, LocalIndex begin, LocalIndex end) {
+      offsets_[part].push_back(A.begin(begin));
+      for (Offset row = begin; row < end; row += tile_side) {
+        fill_band(A, row, std::min<Offset>(row + tile_side, end), offsets_[part]);
+      }
+      sums_[part].resize(std::min(end - begin, tile_side));
+      parts_[part] = {begin, end, offsets_[part].data(), entries_.data(), values_.data(), sums_[part].data()};
+    });
+  }
+
+  std::string name() const override { return "coo"; }
+  std::size_t bytes() const override { return values_.size() * (sizeof(T) + sizeof(kernels::TileEntry)); }
+
+ private:
+  void fill_band(const Csr<T>& A, LocalIndex begin, LocalIndex end, std::vector<Offset>& offsets) {
+    const auto tile_of = [&](Offset k) { return static_cast<std::uint32_t>(A.index(k)) / tile_side; };
+    std::vector<Offset> next(tiles_across_ + 1);
+    next[0] = A.begin(begin);
+    for (Offset k = A.begin(begin), stop = A.begin(end); k < stop; ++k) ++next[tile_of(k) + 1];
+    std::partial_sum(next.begin(), next.end(), next.begin());
+    offsets.insert(offsets.end(), next.begin() + 1, next.end());
+    for (LocalIndex row = begin; row < end; ++row) {
+      for (Offset k = A.begin(row), stop = A.end(row); k < stop; ++k) {
+        const Offset to = next[tile_of(k)]++;
+        entries_[to] = {static_cast<std::uint16_t>(row - begin),
+                        static_cast<std::uint16_t>(A.index(k) & (tile_side - 1))};
+        values_[to] = A.value(k);
+      }
+    }
+  }
+
+  void launch(const kernels::Operands<T>& v, void* result) const override {
+    executor_.reduce(std::ssize(parts_), kernels::CooProduct<T>{parts_.data(), tiles_across_, v}, result,
+                     nullptr);
+  }
+
+  Executor executor_;
+  LocalIndex tiles_across_;
+  HostVector<kernels::TileEntry> entries_;
+  HostVector<T> values_;
+  std::vector<std::vector<Offset>> offsets_;
+  std::vector<HostVector<T>> sums_;
+  std::vector<kernels::CooPart<T>> parts_;
+};
+
+}  // namespace
+
+template <class T>
+ProductPointer<T> make_coo(const Executor& executor, const Csr<T>& A) {
+  // Tiles that are nearly all empty would cost more than the entries.
+  if (Offset{tiles_in(A.rows())} * tiles_in(A.columns()) > A.nonzeros() / 64 + 64) return nullptr;
+  return std::make_unique<TiledCoordinates<T>>(executor, A);
+}
+
+#define INSTANTIATE(T) template ProductPointer<T> make_coo(const Executor&, const Csr<T>&);
+LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace linden::cpu

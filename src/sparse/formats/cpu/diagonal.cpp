@@ -1,0 +1,147 @@
+#include <atomic>
+
+#include "sparse/formats/cpu/formats.hpp"
+
+namespace linden::cpu {
+namespace {
+
+constexpr std::size_t most_diagonals = 128;
+
+/// The offsets of the diagonals that hold entries, in order; empty if there are more than `most`.
+template <class T>
+std::vector<LocalIndex> find_diagonals(const Csr<T>& A, std::size_t most) {
+  const auto note = [](std::vector<LocalIndex>& known, LocalIndex offset) {
+    const auto place = std::lower_bound(known.begin(), known.end(), offset);
+    if (place == known.end() || *place != offset) known.insert(place, offset);
+  };
+  const std::vector<LocalIndex> cuts = split_rows(A.offsets());
+  std::vector<std::vector<LocalIndex>> found(cuts.size());
+  for_each_range(cuts, [&](int part, LocalIndex begin, LocalIndex end) {
+    std::vector<LocalIndex> known;
+    for (LocalIndex row = begin; row < end && known.size() <= most; ++row) {
+      const LocalIndex* columns = A.indices().data() + A.begin(row);
+      const LocalIndex length = A.length(row);
+      LocalIndex differences = length != std::ssize(known);
+      for (LocalIndex k = 0, stop = differences ? 0 : length; k < stop; ++k)
+        differences |= columns[k] - row - known[k];
+      for (LocalIndex k = 0; differences && k < length && known.size() <= most; ++k)
+        note(known, columns[k] - row);
+    }
+    found[part] = std::move(known);
+  });
+  std::vector<LocalIndex> all;
+  for (const std::vector<LocalIndex>& known : found) {
+    for (const LocalIndex offset : known) note(all, offset);
+  }
+  return all.size() <= most ? all : std::vector<LocalIndex>();
+}
+
+/// Whole diagonals, with no indices at all. With one triangle stored, the lower diagonals are
+/// read from the upper ones, which the same thread has just brought into its cache.
+template <class T>
+class Diagonals final : public TunedProduct<T> {
+ public:
+  struct Shape {
+    LocalIndex rows, columns;
+    int parts;
+    std::vector<LocalIndex> offsets;
+    int first_stored;  ///< The diagonals before this one are mirror images.
+  };
+
+  Diagonals(const Executor& executor, Shape shape)
+      : executor_(executor),
+        shape_(std::move(shape)),
+        values_(stride() * (std::ssize(shape_.offsets) - shape_.first_stored)) {
+    const int count = static_cast<int>(shape_.offsets.size());
+    for (int d = 0; d < count; ++d) {
+      const LocalIndex offset = shape_.offsets[d];
+      diagonals_.push_back({offset, d < shape_.first_stored ? stored(count - 1 - d) + offset : stored(d)});
+    }
+  }
+
+  /// False if a mirrored entry differs from its twin.
+  bool fill(const Csr<T>& A) {
+    std::atomic<bool> symmetric = true;
+    for_each_range(
+        split_rows(A.offsets(), shape_.parts), [&](int /*part*/, LocalIndex begin, LocalIndex end) {
+          const int count = static_cast<int>(diagonals_.size()), first_stored = shape_.first_stored;
+          const kernels::Diagonal<T>* diagonals = diagonals_.data();
+          for (LocalIndex row = begin; row < end; ++row) {
+            Offset k = A.begin(row);
+            const Offset stop = A.end(row);
+            for (int d = 0; d < count; ++d) {
+              const Offset column = Offset{row} + diagonals[d].offset;
+              const T value = k < stop && A.index(k) == column ? A.value(k++) : T(0);
+              if (d >= first_stored) {
+                const_cast<T*>(diagonals[d].values)[row] = value;
+              } else if (column >= 0 &&
+                         value != (column >= begin ? diagonals[d].values[row] : A.at(column, row))) {
+                symmetric = false;
+                return;
+              }
+            }
+          }
+        });
+    return symmetric;
+  }
+
+  std::unique_ptr<Product<Narrow<T>>> narrowed() const override {
+    using Other = Diagonals<Narrow<T>>;
+    auto result =
+        std::make_unique<Other>(executor_, typename Other::Shape{shape_.rows, shape_.columns, shape_.parts,
+                                                                 shape_.offsets, shape_.first_stored});
+    for (int d = shape_.first_stored; d < std::ssize(diagonals_); ++d) {
+      parallel_for(shape_.rows, [from = diagonals_[d].values, to = result->stored(d)](LocalIndex row) {
+        to[row] = static_cast<Narrow<T>>(from[row]);
+      });
+    }
+    return result;
+  }
+
+  std::string name() const override { return shape_.first_stored > 0 ? "diagonal (half)" : "diagonal"; }
+  std::size_t bytes() const override { return values_.size() * sizeof(T); }
+  T* stored(int diagonal) { return values_.data() + (diagonal - shape_.first_stored) * stride(); }
+
+ private:
+  /// An odd number of cache lines, so that the diagonals fall in different cache sets.
+  Offset stride() const { return ((Offset{shape_.rows} * sizeof(T) / 64 + 1) | 1) * 64 / sizeof(T); }
+
+  void launch(const kernels::Operands<T>& v, void* result) const override {
+    executor_.reduce(shape_.parts,
+                     kernels::DiagonalProduct<T>{diagonals_.data(), static_cast<int>(diagonals_.size()),
+                                                 shape_.rows, shape_.columns, v},
+                     result, nullptr);
+  }
+
+  Executor executor_;
+  Shape shape_;
+  HostVector<T> values_;
+  std::vector<kernels::Diagonal<T>> diagonals_;
+};
+
+}  // namespace
+
+template <class T>
+ProductPointer<T> make_diagonal(const Executor& executor, const Csr<T>& A, Triangles triangles) {
+  if (A.nonzeros() == 0) return nullptr;
+  const std::vector<LocalIndex> offsets =
+      find_diagonals(A, std::min<std::size_t>(most_diagonals, 3 * A.nonzeros() / (2 * Offset{A.rows()}) + 1));
+  if (offsets.empty()) return nullptr;
+  const auto build = [&](int first_stored) -> ProductPointer<T> {
+    auto product = std::make_unique<Diagonals<T>>(
+        executor,
+        typename Diagonals<T>::Shape{A.rows(), A.columns(), product_parts(A), offsets, first_stored});
+    return product->fill(A) ? std::move(product) : nullptr;
+  };
+  const bool paired = std::equal(offsets.begin(), offsets.end(), offsets.rbegin(),
+                                 [](LocalIndex a, LocalIndex b) { return a == -b; });
+  if (triangles != Triangles::both && paired && A.rows() == A.columns()) {
+    if (ProductPointer<T> half = build(static_cast<int>(offsets.size() / 2))) return half;
+  }
+  return triangles == Triangles::one ? nullptr : build(0);
+}
+
+template ProductPointer<double> make_diagonal(const Executor&, const Csr<double>&, Triangles);
+template ProductPointer<float> make_diagonal(const Executor&, const Csr<float>&, Triangles);
+
+}  // namespace linden::cpu

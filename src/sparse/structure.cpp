@@ -1,0 +1,96 @@
+#include "sparse/structure.hpp"
+
+#include <vector>
+
+#include "core/hash.hpp"
+#include "core/parallel.hpp"
+
+namespace linden {
+namespace {
+
+/// Calls `visit` with up to `samples` of [0, count), one from each stretch so that no period hides.
+template <class Visit>
+void sample(LocalIndex count, LocalIndex samples, const Visit& visit) {
+  samples = std::min(samples, count);
+  for (LocalIndex k = 0; k < samples; ++k) visit(static_cast<LocalIndex>((k + noise(k)) * count / samples));
+}
+
+/// Of the entries of some rows (at most a few thousand): how many there are, and how many distinct
+/// groups of `group` columns they touch.
+std::pair<Offset, Offset> count_groups(const Pattern& A, LocalIndex begin, LocalIndex end, int group) {
+  std::vector<LocalIndex> groups;
+  const Offset stop = std::min(A.offsets[end], A.offsets[begin] + 2048);
+  for (Offset k = A.offsets[begin]; k < stop; ++k) groups.push_back(A.indices[k] / group);
+  std::sort(groups.begin(), groups.end());
+  return {groups.size(), std::unique(groups.begin(), groups.end()) - groups.begin()};
+}
+
+}  // namespace
+
+double block_fill(const Pattern& A, BlockShape shape) {
+  if (A.rows() % shape.height != 0 || A.columns % shape.width != 0) return 0;
+  Offset entries = 0, places = 0;
+  sample(A.rows() / shape.height, 32, [&](LocalIndex row) {
+    const auto [count, blocks] = count_groups(A, row * shape.height, (row + 1) * shape.height, shape.width);
+    entries += count;
+    places += blocks * shape.height * shape.width;
+  });
+  return places > 0 ? static_cast<double>(entries) / static_cast<double>(places) : 0;
+}
+
+int find_block_size(const Pattern& A) {
+  // Writers drop entries that happen to be zero, so true blocks are often not quite full. Blocks
+  // of two laid over a scalar stencil are two thirds full, and over blocks of three, 0.7.
+  int best = 1;
+  double best_fill = 0.74;
+  for (const int size : {2, 3, 4, 6}) {
+    const double fill = block_fill(A, {size, size});
+    if (fill > 0.74 && fill > best_fill - 0.03) best = size, best_fill = fill;
+  }
+  return best;
+}
+
+bool is_scattered(const Pattern& A, std::size_t scalar_bytes) {
+  constexpr std::size_t own_cache = 512 << 10;
+  constexpr LocalIndex window = 256;
+  if (A.columns * scalar_bytes <= own_cache) return false;
+  const int size = find_block_size(A);
+  Offset entries = 0, lines = 0;
+  sample(A.rows() / window, 12, [&](LocalIndex at) {
+    const auto [count, touched] = count_groups(A, at * window, (at + 1) * window, 8);
+    entries += count;
+    lines += touched;
+  });
+  // A mesh in a good order needs a new cache line for one entry, or block, in seven to twenty.
+  return 10 * lines * size * size > 3 * entries * (size > 1 ? 2 : 1);
+}
+
+template <class T>
+bool values_repeat(const Csr<T>& A) {
+  const auto row = [&](LocalIndex i) { return A.values().subspan(A.begin(i), A.length(i)); };
+  int balance = 0;
+  sample(A.rows(), 64, [&](LocalIndex i) {
+    bool repeats = false;
+    for (LocalIndex j = std::max(i - 6, 0); j < i; ++j) {
+      repeats = repeats || std::equal(row(i).begin(), row(i).end(), row(j).begin(), row(j).end());
+    }
+    balance += repeats ? 1 : -1;
+  });
+  return balance > 0;
+}
+
+Offset longest_row(const Pattern& A) {
+  const std::vector<LocalIndex> cuts = split_rows(A.offsets);
+  std::vector<Offset> longest(cuts.size());
+  for_each_range(cuts, [&](int part, LocalIndex begin, LocalIndex end) {
+    Offset most = 0;
+    for (LocalIndex row = begin; row < end; ++row) most = std::max(most, A.offsets[row + 1] - A.offsets[row]);
+    longest[part] = most;
+  });
+  return *std::max_element(longest.begin(), longest.end());
+}
+
+#define INSTANTIATE(T) template bool values_repeat(const Csr<T>&);
+LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace linden

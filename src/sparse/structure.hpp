@@ -1,0 +1,32 @@
+#pragma once
+
+// What a sample of a block's rows says about its structure. Each answer costs well under a
+// product, and only guides a choice: being wrong costs speed, never correctness.
+
+#include "sparse/csr.hpp"
+
+namespace linden {
+
+struct BlockShape {
+  int height = 1, width = 1;
+  bool operator==(const BlockShape&) const = default;
+};
+
+/// The share of the places in the touched blocks that hold an entry; 0 if the shape does not
+/// divide the matrix.
+double block_fill(const Pattern& A, BlockShape shape);
+
+/// The size of the square dense blocks that A is made of (6, 4, 3 or 2), else 1.
+int find_block_size(const Pattern& A);
+
+/// Whether nearby rows read x at unrelated places, with x too large for a core's own cache.
+bool is_scattered(const Pattern& A, std::size_t scalar_bytes);
+
+/// Whether most rows have the same values as the row before, or one a few before.
+template <class T>
+bool values_repeat(const Csr<T>& A);
+
+/// Exact, not sampled.
+Offset longest_row(const Pattern& A);
+
+}  // namespace linden
