@@ -7,7 +7,7 @@ ARGS ?=
 # The benchmarks need SciPy, which Debian installs for its own Python.
 PYTHON ?= /usr/bin/python3
 
-.PHONY: all run configure-checked test lint format bench bench-spmv bench-solvers clean
+.PHONY: all run configure-checked test lint format docs bench bench-spmv bench-solvers clean
 .NOTPARALLEL:
 
 all:
@@ -31,6 +31,9 @@ lint: configure-checked
 
 format:
 	scripts/lint.sh --format
+
+docs: all
+	build/linden options --markdown > docs/options.md
 
 bench: bench-spmv bench-solvers
 

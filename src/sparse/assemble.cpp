@@ -1,11 +1,95 @@
 #include "sparse/assemble.hpp"
 
 #include <atomic>
+#include <numeric>
 
 #include "core/parallel.hpp"
 #include "sparse/sort_row.hpp"
 
 namespace linden {
+namespace {
+
+/// Each thread takes a range of rows and looks only at the batches that reach into it. Threads
+/// never write the same row, and a row's entries keep their order.
+template <class T>
+class RowSorter {
+ public:
+  RowSorter(const Layout& layout, Triplets<T> triplets)
+      : first_(layout.first()),
+        rows_(layout.owned()),
+        batches_(std::move(triplets)),
+        reach_(batches_.size()) {
+    for_each_part(static_cast<int>(batches_.size()), [&](int batch) {
+      Reach reach;
+      for (const Triplet<T>& entry : batches_[batch]) {
+        const auto row = static_cast<LocalIndex>(entry.row - first_);
+        reach = {std::min(reach.lowest, row), std::max(reach.highest, row)};
+      }
+      reach_[batch] = reach;
+    });
+  }
+
+  GlobalRows<T> sort() && {
+    GlobalRows<T> rows{count(), {}, {}};
+    rows.columns.resize(rows.offsets.back());
+    rows.values.resize(rows.offsets.back());
+    const std::vector<LocalIndex> cuts = split_rows(rows.offsets);
+    std::vector<std::atomic<std::size_t>> threads_done(batches_.size());
+    HostVector<Offset> next = rows.offsets;
+    for_each_range(cuts, [&](int /*part*/, LocalIndex begin, LocalIndex end) {
+      for (std::size_t batch = 0; batch < batches_.size(); ++batch) {
+        if (!reach_[batch].meets(begin, end)) continue;
+        visit(batch, begin, end, [&](LocalIndex row, const Triplet<T>& entry) {
+          const Offset k = next[row]++;
+          rows.columns[k] = entry.column;
+          rows.values[k] = entry.value;
+        });
+        if (++threads_done[batch] == reach_[batch].ranges_met(cuts))
+          batches_[batch] = HostVector<Triplet<T>>();
+      }
+    });
+    return rows;
+  }
+
+ private:
+  struct Reach {
+    LocalIndex lowest = std::numeric_limits<LocalIndex>::max(), highest = -1;
+
+    bool meets(LocalIndex begin, LocalIndex end) const { return lowest < end && highest >= begin; }
+    std::size_t ranges_met(const std::vector<LocalIndex>& cuts) const {
+      std::size_t count = 0;
+      for (std::size_t k = 1; k < cuts.size(); ++k) count += meets(cuts[k - 1], cuts[k]);
+      return count;
+    }
+  };
+
+  template <class Visit>
+  void visit(std::size_t batch, LocalIndex begin, LocalIndex end, const Visit& each) const {
+    for (const Triplet<T>& entry : batches_[batch]) {
+      const auto row = static_cast<LocalIndex>(entry.row - first_);
+      if (row >= begin && row < end) each(row, entry);
+    }
+  }
+
+  HostVector<Offset> count() const {
+    HostVector<Offset> offsets = filled<Offset>(rows_ + 1, 0);
+    for_each_range(split_rows(offsets), [&](int /*part*/, LocalIndex begin, LocalIndex end) {
+      for (std::size_t batch = 0; batch < batches_.size(); ++batch) {
+        if (reach_[batch].meets(begin, end))
+          visit(batch, begin, end, [&](LocalIndex row, const Triplet<T>& /*entry*/) { ++offsets[row + 1]; });
+      }
+    });
+    accumulate_offsets(offsets);
+    return offsets;
+  }
+
+  GlobalIndex first_;
+  LocalIndex rows_;
+  Triplets<T> batches_;
+  std::vector<Reach> reach_;
+};
+
+}  // namespace
 
 template <class T>
 void sort_and_merge(GlobalRows<T>& rows) {
@@ -34,7 +118,36 @@ void sort_and_merge(GlobalRows<T>& rows) {
   rows.values.resize(kept);
 }
 
-#define INSTANTIATE(T) template void sort_and_merge(GlobalRows<T>&);
+template <class T>
+void send_to_owners(const Layout& layout, Triplets<T>& triplets) {
+  const Communicator& comm = layout.comm();
+  if (comm.size() == 1) return;
+  triplets.resize(comm.max(triplets.size()));
+  for (HostVector<Triplet<T>>& batch : triplets) {
+    std::vector<std::int64_t> counts(comm.size()), next(comm.size());
+    for (const Triplet<T>& entry : batch) ++counts[layout.owner(entry.row)];
+    std::exclusive_scan(counts.begin(), counts.end(), next.begin(), std::int64_t{0});
+    HostVector<Triplet<T>> sorted(batch.size());
+    for (const Triplet<T>& entry : batch) sorted[next[layout.owner(entry.row)]++] = entry;
+    batch = comm.all_to_all<Triplet<T>>(sorted, counts);
+  }
+}
+
+template <class T>
+GlobalRows<T> assemble_rows(const Layout& layout, Triplets<T> triplets) {
+  send_to_owners(layout, triplets);
+  GlobalRows<T> rows;
+  layout.comm().together([&] {
+    rows = RowSorter<T>(layout, std::move(triplets)).sort();
+    sort_and_merge(rows);
+  });
+  return rows;
+}
+
+#define INSTANTIATE(T)                                       \
+  template void sort_and_merge(GlobalRows<T>&);              \
+  template void send_to_owners(const Layout&, Triplets<T>&); \
+  template GlobalRows<T> assemble_rows(const Layout&, Triplets<T>);
 LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace linden

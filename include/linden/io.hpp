@@ -1,0 +1,33 @@
+#pragma once
+
+// Matrices and vectors in files. Every call is collective, and no rank holds more than its share.
+// A file's content says what format it is in; when writing, the extension does.
+
+#include <string>
+
+#include "linden/context.hpp"
+#include "linden/matrix.hpp"
+#include "linden/vector.hpp"
+
+namespace linden {
+
+/// The ranks get about equal numbers of entries. A complex file needs a complex T.
+template <class T>
+Matrix<T> read_matrix(const Context& context, const std::string& path);
+
+/// All the file's columns; of a file with a matrix and its right-hand side, the latter.
+template <class T>
+Vector<T> read_vector(const Layout& layout, const std::string& path);
+
+/// The file appears whole or not at all, and reads back exactly.
+template <class T>
+void write_matrix(const std::string& path, const Matrix<T>& A);
+template <class T>
+void write_vector(const std::string& path, const Vector<T>& x);
+
+/// The Laplacian with 5 or 9 points on a square grid, or with 7 or 27 on a cubic one, that has
+/// `side` nodes each way: `points` - 1 on the diagonal, and -1 for each neighbour.
+template <class T>
+Matrix<T> stencil(const Context& context, int points, GlobalIndex side);
+
+}  // namespace linden

@@ -1,0 +1,1 @@
+linden_folder(bench USES linden_solve)

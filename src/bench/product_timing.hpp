@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "linden/matrix.hpp"
+#include "sparse/formats/product.hpp"
+
+namespace linden::bench {
+
+struct ProductTiming {
+  double seconds = 0;  ///< The best single product.
+  double setup_seconds = 0;
+  std::string format;  ///< Of the first rank that has rows.
+  double flops = 0;
+  std::int64_t bytes = 0;  ///< The least that a product moves: the stored matrix, x and y, once each.
+};
+
+/// Times whole products y = A x, in the caller's numbering, and leaves the result in y. Collective.
+template <class T>
+ProductTiming time_product(const Matrix<T>& A, const StorageOptions& options, const Vector<T>& x,
+                           Vector<T>& y);
+
+}  // namespace linden::bench

@@ -1,0 +1,98 @@
+#include <fmt/core.h>
+
+#include "cli/command.hpp"
+#include "solve/config.hpp"
+
+namespace linden::cli {
+namespace {
+
+/// The top level of a configuration, or one method or preconditioner.
+struct Section {
+  std::string key, name, summary;
+  std::vector<OptionHelp> options;
+};
+
+std::vector<OptionHelp> help_of(void (*describe)(OptionReader&), const std::string& path) {
+  const Json nothing;
+  OptionReader reader(nothing, path);
+  describe(reader);
+  return reader.help();
+}
+
+std::vector<Section> all_sections() {
+  std::vector<Section> sections{
+      {.options = help_of([](OptionReader& v) { SolverOptions().describe(v); }, "")}};
+  const auto add = [&](const std::string& key, auto kinds) {
+    for (const auto* kind : kinds)
+      sections.push_back(
+          {key, std::string(kind->name), std::string(kind->summary), help_of(kind->describe, key)});
+  };
+  add("method", method_kinds());
+  add("preconditioner", preconditioner_kinds());
+  return sections;
+}
+
+Json as_json(const std::vector<Section>& sections) {
+  Json json = Json::object();
+  for (const Section& section : sections) {
+    Json options = Json::array();
+    for (const auto& [key, fallback, values, text] : section.options)
+      options.append(Json::object({{"key", key}, {"default", fallback}, {"values", values}, {"help", text}}));
+    json.set(section.key.empty() ? "general" : section.key + "." + section.name, options);
+  }
+  return json;
+}
+
+std::string as_text(const std::vector<Section>& sections) {
+  std::string page = "Options for --set and --config, with their defaults:\n";
+  for (const Section& section : sections) {
+    if (!section.key.empty())
+      page += fmt::format("\n{}={}: {}\n", section.key, section.name, section.summary);
+    for (const auto& [key, fallback, values, text] : section.options)
+      page += fmt::format("  {}={}  ({})\n      {}\n", key, fallback, values, text);
+  }
+  return page;
+}
+
+std::string table_cell(std::string_view text) {
+  std::string cell;
+  for (const char c : text) cell += c == '|' ? "\\|" : std::string(1, c);
+  return cell;
+}
+
+std::string as_markdown(const std::vector<Section>& sections) {
+  std::string page =
+      "# Options\n\n"
+      "Give these with `--set KEY=VALUE`, in the JSON file of `--config`, or to `make_solver`; a dot in a "
+      "key\n"
+      "stands for a nested object. `make docs` writes this page from the declarations in the code.\n";
+  for (const Section& section : sections) {
+    if (!section.key.empty())
+      page += fmt::format("\n## `{}={}`\n\n{}.\n", section.key, section.name, section.summary);
+    if (!section.options.empty()) page += "\n| Key | Default | Values | Meaning |\n|---|---|---|---|\n";
+    for (const auto& [key, fallback, values, text] : section.options)
+      page += fmt::format("| `{}` | `{}` | {} | {} |\n", key, fallback, values, table_cell(text));
+  }
+  return page;
+}
+
+class Options final : public Command {
+ public:
+  void declare(Flags& flags) override { flags.add("--markdown", markdown_, "Print the reference page"); }
+
+  Exit run(const Invocation& invocation) override {
+    read_options<SolverOptions>(invocation.options());
+    const std::vector<Section> sections = all_sections();
+    invocation.print(as_json(sections), markdown_ ? as_markdown(sections) : as_text(sections));
+    return Exit::done;
+  }
+
+ private:
+  bool markdown_ = false;
+};
+
+const Registered<Options> options("options", "List the methods, the preconditioners and their options",
+                                  "  linden options");
+
+}  // namespace
+}  // namespace linden::cli

@@ -1,0 +1,57 @@
+#include "cli/invocation.hpp"
+
+#include <cstdio>
+
+#include "core/fail.hpp"
+#include "exec/executor.hpp"
+#include "io/source.hpp"
+
+namespace linden::cli {
+
+Summary& Summary::add(std::string_view label, std::string_view text) {
+  if (!text.empty()) text_ += fmt::format("{:<9} {}\n", label, text);
+  return *this;
+}
+
+Json Invocation::options(const std::string& file) const {
+  Json options =
+      file.empty() ? Json::object() : Json::parse(io::read_small_file(context_.comm(), file), file);
+  if (options.type() != Json::Type::object) fail("{}: a configuration is a JSON object, such as {{}}", file);
+  for (const std::string& assignment : flags_.assignments) options.assign(assignment);
+  return options;
+}
+
+void Invocation::print(const Json& json, std::string_view text) const {
+  context_.comm().together([&] {
+    if (context_.rank() > 0) return;
+    const std::string report = flags_.json ? json.dump() + '\n' : std::string(text);
+    if (std::fputs(report.c_str(), stdout) == EOF || std::fflush(stdout) != 0)
+      io::fail_to_write("standard output");
+  });
+}
+
+void Invocation::warn(std::string_view text) const {
+  if (context_.rank() == 0) std::fputs(fmt::format("linden: warning: {}\n", text).c_str(), stderr);
+}
+
+void Invocation::describe_machine(const Layout& layout, Json& json, Summary& summary) const {
+  const BackendInfo& backend = layout.executor().info();
+  json.set("backend", backend.name).set("ranks", context_.ranks()).set("threads", context_.threads());
+  summary.add("machine",
+              fmt::format("{} ({}), {} of {}", backend.name, backend.detail,
+                          counted(context_.ranks(), "rank"), counted(context_.threads(), "thread")));
+}
+
+std::string counted(std::int64_t count, std::string_view noun) {
+  std::string digits = std::to_string(count);
+  for (auto at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(at, 1, ',');
+  return fmt::format("{} {}{}", digits, noun, count == 1 ? "" : "s");
+}
+
+std::string duration(double seconds) {
+  if (seconds >= 100) return fmt::format("{:.0f} s", seconds);
+  if (seconds >= 0.1) return fmt::format("{:.3g} s", seconds);
+  return seconds >= 1e-4 ? fmt::format("{:.3g} ms", seconds * 1e3) : fmt::format("{:.3g} µs", seconds * 1e6);
+}
+
+}  // namespace linden::cli

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "linden/context.hpp"
+#include "linden/layout.hpp"
+
+namespace linden::cli {
+
+/// What every command takes.
+struct CommonFlags {
+  ContextOptions context;
+  std::vector<std::string> assignments;
+  bool json = false;
+};
+
+/// A short report for a person: a label and a text on each line.
+class Summary {
+ public:
+  /// A line with no text is left out.
+  Summary& add(std::string_view label, std::string_view text);
+  const std::string& text() const { return text_; }
+
+ private:
+  std::string text_;
+};
+
+/// One run of a command: where it works, its options, and where its results go.
+class Invocation {
+ public:
+  explicit Invocation(CommonFlags flags) : flags_(std::move(flags)), context_(flags_.context) {}
+
+  const Context& context() const { return context_; }
+  /// The file's options, if one is named, with each `--set` on top. Collective.
+  Json options(const std::string& file = "") const;
+
+  /// Prints one of the two, once. Collective.
+  void print(const Json& json, std::string_view text) const;
+  /// To standard error, once.
+  void warn(std::string_view text) const;
+
+  /// Adds the back end, ranks and threads that worked on `layout` to both forms of a report.
+  void describe_machine(const Layout& layout, Json& json, Summary& summary) const;
+
+ private:
+  CommonFlags flags_;
+  Context context_;
+};
+
+/// Such as "1,000,000 rows" or "1 row".
+std::string counted(std::int64_t count, std::string_view noun);
+/// Three digits and a unit, such as "12.3 ms".
+std::string duration(double seconds);
+
+}  // namespace linden::cli

@@ -1,0 +1,80 @@
+#include "cli/operands.hpp"
+
+#include <charconv>
+#include <filesystem>
+
+#include "core/fail.hpp"
+#include "sparse/stencil.hpp"
+
+namespace linden::cli {
+namespace {
+
+constexpr std::string_view stencil_prefix = "stencil:";
+
+Stencil parse_stencil(std::string_view name) {
+  Stencil stencil{};
+  const char* end = name.data() + name.size();
+  auto read = std::from_chars(name.data() + stencil_prefix.size(), end, stencil.points);
+  const bool has_side = read.ec == std::errc() && read.ptr != end && *read.ptr == ':';
+  if (has_side) read = std::from_chars(read.ptr + 1, end, stencil.side);
+  if (!has_side || read.ec != std::errc() || read.ptr != end)
+    fail("{}: expected stencil:POINTS:SIDE, such as stencil:7:100", name);
+  return stencil;
+}
+
+}  // namespace
+
+void add_matrix_argument(Flags& flags, std::string& matrix) {
+  flags.add("MATRIX", matrix, "", "A file, or stencil:POINTS:SIDE with 5, 7, 9 or 27 points");
+}
+
+void add_precision_flag(Flags& flags, std::string& precision) {
+  flags.choose("--precision", precision, {"double", "single"},
+               "Of the matrix and the vectors, if they are real");
+}
+
+io::MatrixFile load_matrix(const Invocation& invocation, const std::string& name) {
+  if (name.starts_with(stencil_prefix)) {
+    return {.matrix = make_stencil<double>(invocation.context(), parse_stencil(name)),
+            .origin = name,
+            .format = "generated",
+            .field = "real"};
+  }
+  io::MatrixFile file = io::read_matrix_file(invocation.context(), name);
+  for (const std::string& warning : file.warnings) invocation.warn(warning);
+  return file;
+}
+
+std::optional<io::Entries> load_vector(const Invocation& invocation, const std::string& path) {
+  if (path.empty()) return std::nullopt;
+  return io::read_vector_file(invocation.context().comm(), path);
+}
+
+void check_output(const Invocation& invocation, const std::string& path,
+                  std::initializer_list<std::string> inputs) {
+  if (path.empty()) return;
+  const Communicator& comm = invocation.context().comm();
+  comm.together([&] {
+    std::error_code missing;
+    for (const std::string& input : inputs) {
+      if (std::filesystem::equivalent(path, input, missing))
+        fail("{}: the output would replace the input {}; choose another name", path, input);
+    }
+  });
+  io::check_writable(comm, path);
+}
+
+template <class T>
+std::string describe_matrix(std::string_view name, const Matrix<T>& A) {
+  return fmt::format("{}: {}, {}{}, {}", name, counted(A.rows(), "row"),
+                     A.rows() == A.columns() ? "" : counted(A.columns(), "column") + ", ",
+                     counted(A.nonzeros(), "nonzero"),
+                     is_complex<T>              ? "complex"
+                     : std::is_same_v<T, float> ? "real, in single precision"
+                                                : "real");
+}
+
+#define INSTANTIATE(T) template std::string describe_matrix(std::string_view, const Matrix<T>&);
+LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace linden::cli

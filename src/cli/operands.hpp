@@ -1,0 +1,44 @@
+#pragma once
+
+// The matrices, vectors and output files that commands name.
+
+#include "cli/command.hpp"
+#include "io/files.hpp"
+#include "linden/error.hpp"
+
+namespace linden::cli {
+
+void add_matrix_argument(Flags& flags, std::string& matrix);
+void add_precision_flag(Flags& flags, std::string& precision);
+
+/// Reads a file, or makes "stencil:POINTS:SIDE", and prints any warnings. Collective.
+io::MatrixFile load_matrix(const Invocation& invocation, const std::string& name);
+
+/// Nothing if no file is named. Collective.
+std::optional<io::Entries> load_vector(const Invocation& invocation, const std::string& path);
+
+/// Refuses an output that cannot be written, or that is one of `inputs`. Empty names are skipped. Collective.
+void check_output(const Invocation& invocation, const std::string& path,
+                  std::initializer_list<std::string> inputs);
+
+/// Such as "a.mtx: 100 rows, 460 nonzeros, real".
+template <class T>
+std::string describe_matrix(std::string_view name, const Matrix<T>& A);
+
+/// Calls `body(A)` with the matrix in the scalar that the work needs: complex if it or any of
+/// `vectors` is, else of the precision asked for. The file's own copy is freed first.
+template <class Body>
+Exit with_scalar(io::MatrixFile& file, std::initializer_list<const std::optional<io::Entries>*> vectors,
+                 std::string_view precision, const Body& body) {
+  bool complex = file.matrix.index() == 1;
+  for (const auto* vector : vectors) complex = complex || (*vector && (*vector)->is_complex());
+  const auto run = [&]<class T>(T /*zero*/) {
+    const Matrix<T> A = io::to_scalar<T>(io::AnyMatrix(std::move(file.matrix)), file.origin);
+    return body(A);
+  };
+  if (precision != "single") return complex ? run(io::Complex{}) : run(double{});
+  if (complex) throw InputError("--precision single is for real numbers, and this input is complex");
+  return run(float{});
+}
+
+}  // namespace linden::cli

@@ -1,0 +1,155 @@
+// The only file that needs the library for flags, which is slow to compile.
+
+#include "cli/parser.hpp"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "core/fail.hpp"
+#include "core/options.hpp"
+
+namespace linden::cli {
+namespace {
+
+constexpr const char* overview_examples = R"(Examples:
+  linden solve stencil:7:100
+  linden solve a.mtx --rhs b.mtx -o x.mtx
+  mpirun -n 4 linden solve a.petsc --json
+  linden solve --help
+
+Exit status: 0 done; 1 the numerical goal was missed; 2 bad input or usage;
+3 out of memory, no such device, or a failed write.)";
+
+class AppFlags final : public Flags {
+ public:
+  explicit AppFlags(CLI::App& app) : app_(app) {}
+
+  void add(const char* name, std::string& value, const char* placeholder, const char* help) override {
+    // An unset shell variable must not pass for a flag that was left out.
+    const auto not_empty = [](const std::string& text) {
+      return std::string(text.empty() ? "it is empty" : "");
+    };
+    finish(app_.add_option(name, value, help)->check(not_empty), placeholder);
+  }
+  void add(const char* name, std::optional<double>& value, const char* placeholder,
+           const char* help) override {
+    const auto store = [&value, name](const std::string& text) {
+      if (text.empty() || !CLI::detail::lexical_cast(text, value.emplace()) || !std::isfinite(*value))
+        fail("{} needs a number, not \"{}\"", name, text);
+    };
+    finish(app_.add_option_function<std::string>(name, store, help), placeholder);
+  }
+  void add(const char* name, bool& value, const char* help) override { app_.add_flag(name, value, help); }
+  void choose(const char* name, std::string& value, std::vector<std::string> choices,
+              const char* help) override {
+    value = choices.front();
+    app_.add_option(name, value, help)
+        ->check(CLI::IsMember(choices).description(""))
+        ->type_name(CLI::detail::join(choices, "|"));
+  }
+
+  void add_common(CommonFlags& flags) {
+    const char* group = "Options of every command";
+    app_.add_flag("--json", flags.json, "Print one JSON object in place of the summary")->group(group);
+    app_.add_option("--backend", flags.context.backend, "auto, cpu, reference, cuda, hip, sycl or emulated")
+        ->type_name("NAME")
+        ->group(group);
+    app_.add_option("--threads", flags.context.threads,
+                    "For each rank; by default, the cores that it may use")
+        ->type_name("N")
+        ->group(group);
+    app_.add_option("--set", flags.assignments,
+                    "Set one of the options that `linden options` lists; repeatable")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false)
+        ->group(group);
+  }
+
+ private:
+  static void finish(CLI::Option* option, const char* placeholder) {
+    option->type_name(placeholder)->required(option->get_positional());
+  }
+
+  CLI::App& app_;
+};
+
+/// The subcommand for a name of one word or two. A group is made when its first member is.
+CLI::App& add_subcommand(CLI::App& root, const CommandKind& kind) {
+  const std::string name = kind.name;
+  const std::size_t space = name.find(' ');
+  if (space == name.npos) return *root.add_subcommand(name, kind.summary);
+  const std::string first = name.substr(0, space), second = name.substr(space + 1);
+  const auto found = root.get_subcommands([&](CLI::App* app) { return app->get_name() == first; });
+  CLI::App* group = found.empty() ? root.add_subcommand(first) : found.front();
+  group->description(found.empty() ? "One of: " + second : group->get_description() + ", " + second);
+  return *group->add_subcommand(second, kind.summary);
+}
+
+/// Refuses the first word that `app` did not know, and offers the nearest that it does.
+[[noreturn]] void refuse_word(const CLI::App& app, const std::string& path) {
+  std::vector<std::string> names;
+  for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+  const bool wants_command = !names.empty();
+  if (!wants_command) {
+    for (const CLI::Option* option : app.get_options()) {
+      if (option->nonpositional()) names.push_back(option->get_name());
+    }
+  }
+  const std::vector<std::string_view> known(names.begin(), names.end());
+  if (app.remaining().empty()) fail("a command is needed{}; see `{} --help`", suggestion("", known), path);
+  const std::string word = app.remaining().front();
+  if (wants_command) fail("unknown command \"{}\"{}; see `{} --help`", word, suggestion(word, known), path);
+  if (!word.starts_with('-')) fail("unexpected argument \"{}\"; see `{} --help`", word, path);
+  fail("unknown flag \"{}\"{}", word, suggestion(word.substr(0, word.find('=')), known));
+}
+
+}  // namespace
+
+std::vector<CommandKind>& command_kinds() {
+  static std::vector<CommandKind> kinds;
+  return kinds;
+}
+
+CommandLine parse_command_line(int argc, const char* const* argv) {
+  CLI::App root("Linden solves sparse linear systems A x = b.", "linden");
+  root.set_version_flag("--version", "linden " LINDEN_VERSION);
+  root.require_subcommand(0, 1)->allow_extras()->footer(overview_examples);
+  root.get_formatter()->column_width(30);
+
+  CommandLine line;
+  std::vector<CommandKind> kinds = command_kinds();
+  std::sort(kinds.begin(), kinds.end(),
+            [](const CommandKind& a, const CommandKind& b) { return std::string_view(a.name) < b.name; });
+  std::map<const CLI::App*, std::unique_ptr<Command>> commands;
+  for (const CommandKind& kind : kinds) {
+    CLI::App& app = add_subcommand(root, kind);
+    app.footer(std::string("Examples:\n") + kind.examples);
+    AppFlags flags(app);
+    (commands[&app] = kind.make())->declare(flags);
+    flags.add_common(line.flags);
+  }
+
+  std::string fault;
+  try {
+    root.parse(argc, argv);
+  } catch (const CLI::CallForVersion& version) {
+    return {.help = std::string(version.what()) + '\n'};
+  } catch (const CLI::CallForHelp&) {
+    return {.help = root.help()};
+  } catch (const CLI::ParseError& error) {
+    fault = error.what();
+  }
+  const CLI::App* app = &root;
+  std::string path = "linden";
+  while (app->remaining_size() == 0 && !app->get_subcommands().empty()) {
+    app = app->get_subcommands().front();
+    path += ' ' + app->get_name();
+  }
+  if (app->remaining_size() > 0 || !commands.contains(app)) refuse_word(*app, path);
+  if (!fault.empty()) fail("{}; see `{} --help`", fault, path);
+  line.command = std::move(commands[app]);
+  return line;
+}
+
+}  // namespace linden::cli

@@ -1,0 +1,6 @@
+find_package(ZLIB REQUIRED)
+find_path(LINDEN_FAST_FLOAT_DIR fast_float/fast_float.h REQUIRED)
+
+linden_folder(io USES linden_sparse)
+target_link_libraries(linden_io PRIVATE ZLIB::ZLIB)
+target_include_directories(linden_io SYSTEM PRIVATE "${LINDEN_FAST_FLOAT_DIR}")

@@ -1,0 +1,51 @@
+#pragma once
+
+// What a reader finds in a file, and how that becomes a matrix or a vector.
+
+#include <string>
+#include <variant>
+
+#include "sparse/assemble.hpp"
+
+namespace linden::io {
+
+using Complex = std::complex<double>;
+
+/// Files hold real or complex numbers; single precision comes by conversion.
+template <template <class> class Holder>
+using RealOrComplex = std::variant<Holder<double>, Holder<Complex>>;
+using AnyMatrix = RealOrComplex<Matrix>;
+
+/// How the entries that a file leaves out follow from those that it stores.
+enum class Symmetry { general, symmetric, skew, hermitian };
+
+/// A table of numbers as a file stores it: finite, within range, on any rank and in any order.
+struct Entries {
+  std::string origin;  ///< Where its size is written, such as "a.mtx:2".
+  GlobalIndex rows = 0, columns = 0;
+  Symmetry symmetry = Symmetry::general;
+  bool dense = false;  ///< Every place is listed, so a zero is not an entry of a sparse matrix.
+  std::variant<Triplets<double>, Triplets<Complex>> triplets;
+
+  bool is_complex() const { return triplets.index() == 1; }
+};
+
+/// Shares the rows out by their entries. Anything doubtful is added to `warnings`. Collective.
+AnyMatrix to_matrix(const Context& context, Entries entries, std::vector<std::string>& warnings);
+
+/// A single row counts as a column. Collective.
+template <class T>
+Vector<T> to_vector(const Layout& layout, Entries entries);
+
+/// Shares the pattern. `name` names the matrix if a value does not fit T. Collective.
+template <class T>
+Matrix<T> to_scalar(const AnyMatrix& A, std::string_view name);
+
+/// For a reader that makes rows itself: the layout of the columns. Collective.
+Layout column_layout(const Layout& rows, GlobalIndex columns);
+
+/// Refuses a size that is empty, or more than the ranks can hold. Collective.
+void require_sensible_size(const Communicator& comm, std::string_view origin, GlobalIndex rows,
+                           GlobalIndex columns);
+
+}  // namespace linden::io

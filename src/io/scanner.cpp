@@ -1,0 +1,105 @@
+#include "io/scanner.hpp"
+
+#include <fast_float/fast_float.h>
+
+#include <cmath>
+#include <optional>
+
+#include "core/fail.hpp"
+
+namespace linden::io {
+namespace {
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+/// The forms that fast_float leaves: +1, 1.5D+01, and 1.5-100, where Fortran ran out of room.
+std::optional<double> parse_unusual(std::string_view word) {
+  if (word.size() > 1 && word[0] == '+' && word[1] != '-') word.remove_prefix(1);
+  std::string plain = lower_case(word);
+  const std::size_t letter = plain.find_first_of("dq"), sign = plain.find_last_of("+-");
+  if (letter != plain.npos) {
+    plain[letter] = 'e';
+  } else if (sign != plain.npos && sign + 4 == plain.size() && plain.find('.') < sign &&
+             is_digit(plain[sign - 1])) {
+    plain.insert(sign, 1, 'e');
+  }
+  double value = 0;
+  const char* end = plain.data() + plain.size();
+  return fast_float::from_chars(plain.data(), end, value).ptr == end ? std::optional(value) : std::nullopt;
+}
+
+}  // namespace
+
+bool Scanner::next_line() {
+  while (!has_word()) {
+    while (at_ != end_ && kind(*at_) != Kind::line_end) ++at_;
+    if (at_ == end_) return false;
+    at_ += *at_ == '\r' && at_ + 1 != end_ && at_[1] == '\n' ? 2 : 1;
+    ++lines_;
+  }
+  return true;
+}
+
+std::string_view Scanner::word(std::string_view what) {
+  if (!has_word()) fail<LineError>("{} is missing", what);
+  const char* begin = at_;
+  while (!ends_word(at_)) ++at_;
+  return {begin, at_};
+}
+
+std::string Scanner::keyword(std::string_view what) { return lower_case(word(what)); }
+
+double Scanner::real(std::string_view what) {
+  skip_blanks();
+  double value = 0;
+  const char* after = fast_float::from_chars(at_, end_, value).ptr;
+  if (after != at_ && ends_word(after) && std::isfinite(value)) {
+    at_ = after;
+    return value;
+  }
+  const std::string_view text = word(what);
+  const std::optional<double> number = parse_unusual(text);
+  if (!number) {
+    fail<LineError>("{} is {}, which is not a number{}", what, quoted(text),
+                    text.find(',') == text.npos ? "" : "; write a decimal point, and blanks between numbers");
+  }
+  if (!std::isfinite(*number)) fail<LineError>("{} is {}, which is not a finite number", what, quoted(text));
+  return *number;
+}
+
+std::int64_t Scanner::unusual_integer(std::string_view what) {
+  const std::string_view text = word(what);
+  const std::optional<double> number = parse_unusual(text);
+  if (!number || *number != std::floor(*number))
+    fail<LineError>("{} is {}, which is not a whole number", what, quoted(text));
+  if (std::abs(*number) >= 0x1p53) fail<LineError>("{} is {}, which is too large", what, quoted(text));
+  return static_cast<std::int64_t>(*number);
+}
+
+void Scanner::refuse_extra(std::string_view expected) {
+  fail<LineError>("{} follows where the line should end; expected {}", quoted(word("")), expected);
+}
+
+std::string quoted(std::string_view text) {
+  constexpr std::size_t longest = 40;
+  std::string shown;
+  for (const char c : text.substr(0, longest)) {
+    shown +=
+        c >= ' ' && c <= '~' ? std::string(1, c) : fmt::format("\\x{:02x}", static_cast<unsigned char>(c));
+  }
+  return fmt::format("\"{}{}\"", shown, text.size() > longest ? "..." : "");
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return lower;
+}
+
+std::string_view without_mark(std::string_view text) {
+  constexpr std::string_view mark = "\xef\xbb\xbf";
+  while (text.starts_with(mark)) text.remove_prefix(mark.size());
+  return text;
+}
+
+}  // namespace linden::io

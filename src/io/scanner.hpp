@@ -1,0 +1,91 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "linden/error.hpp"
+
+namespace linden::io {
+
+/// A fault on the line that a Scanner is at. TextReader adds the file and the line.
+class LineError : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// Reads words and numbers from whole lines of text, and forgives what editors and other programs
+/// do: any line ends, tabs, blank lines, comments, a leading +, Fortran's exponents. The locale
+/// plays no part.
+class Scanner {
+ public:
+  /// The rest of a line after `comment` is skipped.
+  explicit Scanner(std::string_view text, char comment = '\n')
+      : at_(text.data()), end_(text.data() + text.size()), comment_(comment) {}
+
+  /// From the start or the end of a line, moves to the next word. False if there is none.
+  bool next_line();
+  /// Whether the current line has another word.
+  bool has_word() {
+    skip_blanks();
+    return at_ != end_ && kind(*at_) != Kind::line_end && *at_ != comment_;
+  }
+  /// Refuses any further word on the line; `expected` says what a line holds.
+  void finish_line(std::string_view expected) {
+    if (has_word()) refuse_extra(expected);
+  }
+
+  /// In these, `what` names the word in errors.
+  std::string_view word(std::string_view what);
+  /// In lower case.
+  std::string keyword(std::string_view what);
+  /// A finite number.
+  double real(std::string_view what);
+  /// Also one written as a real number, such as 1.000e+03.
+  std::int64_t integer(std::string_view what) {
+    skip_blanks();
+    constexpr std::ptrdiff_t safe_digits = 18;
+    const char *p = at_, *last = end_ - at_ > safe_digits ? at_ + safe_digits : end_;
+    std::int64_t value = 0;
+    for (; p != last && static_cast<unsigned char>(*p - '0') < 10; ++p) value = value * 10 + (*p - '0');
+    if (p == at_ || !ends_word(p)) return unusual_integer(what);
+    at_ = p;
+    return value;
+  }
+
+  /// How many line ends lie behind.
+  std::int64_t lines_passed() const { return lines_; }
+
+ private:
+  enum class Kind : char { other, blank, line_end };
+  static constexpr std::array<Kind, 256> kinds = [] {
+    std::array<Kind, 256> table{};
+    // DOS ends a file with 0x1a.
+    for (const char blank : {' ', '\t', '\v', '\f', '\x1a'}) table[blank] = Kind::blank;
+    table['\n'] = table['\r'] = Kind::line_end;
+    return table;
+  }();
+  static Kind kind(char c) { return kinds[static_cast<unsigned char>(c)]; }
+
+  bool ends_word(const char* p) const { return p == end_ || kind(*p) != Kind::other || *p == comment_; }
+  void skip_blanks() {
+    while (at_ != end_ && kind(*at_) == Kind::blank) ++at_;
+  }
+  std::int64_t unusual_integer(std::string_view what);
+  [[noreturn]] void refuse_extra(std::string_view expected);
+
+  const char *at_, *end_;
+  char comment_;
+  std::int64_t lines_ = 0;
+};
+
+/// Text from a file, shortened and made safe to print.
+std::string quoted(std::string_view text);
+
+std::string lower_case(std::string_view text);
+
+/// `text` without its byte-order mark, if it has one.
+std::string_view without_mark(std::string_view text);
+
+}  // namespace linden::io

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <functional>
+#include <numeric>
+#include <string>
+
+#include "core/parallel.hpp"
+#include "io/scanner.hpp"
+#include "io/source.hpp"
+
+namespace linden::io {
+
+/// What the lines of a file's body gave, in batches spread over the ranks.
+template <class Record>
+struct Records {
+  std::vector<HostVector<Record>> batches;
+  std::vector<std::int64_t> firsts;  ///< Each batch's place among all the records, in the file's order.
+  std::int64_t total = 0;
+};
+
+/// Reads a text file: its header line by line on every rank, then its body on all ranks and threads.
+/// Calls are collective, and a LineError comes out on all ranks with the file and the line.
+class TextReader {
+ public:
+  static constexpr std::size_t longest_line = std::size_t{1} << 18;
+
+  explicit TextReader(Source& source);
+
+  /// Gives `parse` the next line that has a word outside a comment. False if the file ends first.
+  bool read_line(char comment, const std::function<void(Scanner&)>& parse);
+
+  /// Calls `parse(scanner, records)` at the first word of each remaining line, on any thread. It
+  /// must read the line to its end.
+  template <class Record, class Parse>
+  Records<Record> read_records(char comment, const Parse& parse);
+
+  /// The number of the last line read.
+  std::int64_t line() const { return line_; }
+  /// Such as "a.mtx:12", for the last line read.
+  std::string place() const { return place(line_); }
+
+ private:
+  using PartParser = std::function<void(int part, Scanner&)>;
+
+  std::string place(std::int64_t line) const;
+  /// Parses this rank's next block in `thread_count()` parts. False once the file has ended.
+  bool parse_block(char comment, const PartParser& parse);
+  std::int64_t block_bytes() const;
+
+  Source& source_;
+  std::int64_t offset_ = 0, line_ = 0;
+  HostVector<char> block_;
+  std::string header_;  ///< Bytes from `header_start_` on.
+  std::int64_t header_start_ = 0;
+};
+
+template <class Record, class Parse>
+Records<Record> TextReader::read_records(char comment, const Parse& parse) {
+  const Communicator& comm = source_.comm();
+  Records<Record> records;
+  std::vector<HostVector<Record>> parts(thread_count());
+  const PartParser parse_part = [&](int part, Scanner& scanner) {
+    // On the stack, so that threads do not share the cache line of its size.
+    HostVector<Record> found = std::move(parts[part]);
+    found.clear();
+    while (scanner.next_line()) parse(scanner, found);
+    parts[part] = std::move(found);
+  };
+  while (parse_block(comment, parse_part)) {
+    std::vector<std::int64_t> starts{0};
+    for (const HostVector<Record>& part : parts) starts.push_back(starts.back() + std::ssize(part));
+    comm.together([&] {
+      Record* batch = records.batches.emplace_back(starts.back()).data();
+      for_each_part(static_cast<int>(parts.size()), [&](int part) {
+        std::copy(parts[part].begin(), parts[part].end(), batch + starts[part]);
+      });
+    });
+    const std::vector<std::int64_t> counts = comm.all_gather(starts.back());
+    records.firsts.push_back(std::accumulate(counts.begin(), counts.begin() + comm.rank(), records.total));
+    records.total = std::accumulate(counts.begin(), counts.end(), records.total);
+  }
+  return records;
+}
+
+}  // namespace linden::io
