@@ -37,18 +37,20 @@ struct BicgstabAdvance {
   }
 };
 
-/// How many basis vectors share a pass over another vector.
-inline constexpr int basis_block = 8;
+/// How many basis vectors share a pass over another vector. Fewer if complex: their sums fill the
+/// registers sooner, and GCC 12 clears padding at the wrong place after a longer array of structs.
+template <class T>
+inline constexpr int basis_block = sizeof(T) > sizeof(double) ? 4 : 8;
 
 /// v[j]'w for each j.
 template <class T>
 struct BlockDot {
-  const T* v[basis_block];
+  const T* v[basis_block<T>];
   const T* w;
-  LINDEN_HOST_DEVICE Sums<T, basis_block> operator()(LocalIndex i) const {
+  LINDEN_HOST_DEVICE Sums<T, basis_block<T>> operator()(LocalIndex i) const {
     const T entry = w[i];
-    Sums<T, basis_block> sums;
-    for (int j = 0; j < basis_block; ++j) sums.values[j] = inner(v[j][i], entry);
+    Sums<T, basis_block<T>> sums;
+    for (int j = 0; j < basis_block<T>; ++j) sums.values[j] = inner(v[j][i], entry);
     return sums;
   }
 };
@@ -56,14 +58,14 @@ struct BlockDot {
 /// w = keep start + Σ c[j] v[j], and w'w. `start` may be w.
 template <class T>
 struct BlockAxpy {
-  T c[basis_block];
-  const T* v[basis_block];
+  T c[basis_block<T>];
+  const T* v[basis_block<T>];
   Real<T> keep;
   const T* start;
   T* w;
   LINDEN_HOST_DEVICE Sums<T> operator()(LocalIndex i) const {
     T sum = keep * start[i];
-    for (int j = 0; j < basis_block; ++j) sum += c[j] * v[j][i];
+    for (int j = 0; j < basis_block<T>; ++j) sum += c[j] * v[j][i];
     w[i] = sum;
     return {abs2(sum)};
   }

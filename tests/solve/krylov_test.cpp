@@ -1,18 +1,11 @@
-#include <fmt/core.h>
-
-#include "support/executors.hpp"
-#include "support/solving.hpp"
+#include "solve/krylov/basis.hpp"
+#include "solve/preconditioning.hpp"
 
 namespace linden::test {
 namespace {
 
-std::string with(std::string_view method, std::string_view preconditioner = "none") {
-  return fmt::format(R"({{"method": {}, "preconditioner": "{}"}})", method, preconditioner);
-}
-
-constexpr std::string_view bicgstab = R"("bicgstab")", gmres = R"("gmres")", minres = R"("minres")",
-                           refinement = R"("refinement")",
-                           left_gmres = R"({"type": "gmres", "side": "left"})",
+constexpr std::string_view bicgstab = "bicgstab", gmres = "gmres", minres = "minres",
+                           refinement = "refinement", left_gmres = R"({"type": "gmres", "side": "left"})",
                            flexible_gmres = R"({"type": "gmres", "flexible": true})";
 
 /// Moves each entry to the next row. A Krylov space of e₁ helps only once it is the whole space.
@@ -33,11 +26,10 @@ Numbers first_unit_vector(int n) {
 LINDEN_SUITE_ON_EACH_EXECUTOR(Krylov);
 
 TEST_P(Krylov, GeneralMethodsSolveConvection) {
-  const Entries A = convection(7, 5).shifted({0, 0.5});
   for_each_scalar([&]<class T>(T) {
-    const Entries seen = is_complex<T> ? A : convection(7, 5);
+    const Entries A = convection(7, 5).shifted({0, is_complex<T> ? 0.5 : 0});
     for (const auto method : {bicgstab, gmres, left_gmres, flexible_gmres})
-      EXPECT_TRUE(solves<T>(executor(), seen, with(method, "jacobi"), 70));
+      EXPECT_TRUE(solves<T>(executor(), A, with(method, "jacobi"), 70));
   });
   EXPECT_TRUE(solves<double>(executor(), convection(7, 5), with(R"({"type": "gmres", "restart": 3})"), 150));
 }
@@ -51,6 +43,28 @@ TEST_P(Krylov, AnExactPreconditionerTakesOneStep) {
         EXPECT_TRUE(solves<T>(executor(), A, with(method, "jacobi"), 1));
     });
   }
+}
+
+TEST_P(Krylov, TheBasisIsOrthonormalAndItsCoordinatesGiveTheVectorsBack) {
+  for_each_scalar([&]<class T>(T) {
+    constexpr int count = 19;
+    const Layout layout = Layout::even(executor(), world(), 53);
+    Basis<T> V(layout, count);
+    const Vector<T> first = distribute<T>(layout, random_numbers<T>(53, 0));
+    scale(1 / linden::norm(first), first, V[0]);
+    Vector<T> back(layout);
+    typename Basis<T>::Coefficients h;
+    for (int k = 1; k < count; ++k) {
+      V[k] = distribute<T>(layout, random_numbers<T>(53, k));
+      if (k > count / 2) axpy(T(1000), V[k - 1], V[k]);  // Calls for the second pass.
+      const Numbers given = gather(V[k]);
+      V.orthonormalise(k, h);
+      V.combine(h, back);
+      EXPECT_LT(relative_error(gather(back), given), 10 * epsilon<T>) << k;
+      EXPECT_NEAR(linden::norm(V[k]), 1, 10 * epsilon<T>) << k;
+      for (const int j : {0, k / 2, k - 1}) EXPECT_LT(std::abs(dot(V[j], V[k])), 1e-3) << j << " and " << k;
+    }
+  });
 }
 
 TEST_P(Krylov, GmresEndsInAsManyStepsAsRows) {
@@ -100,7 +114,7 @@ TEST_P(Krylov, BicgstabRecoversFromAnOrthogonalShadow) {
 TEST_P(Krylov, MinresSolvesIndefiniteAndNegativeDefiniteSystems) {
   const Entries A = diffusion({.nx = 7, .ny = 5}).shifted(-1.5);
   for_each_scalar([&]<class T>(T) {
-    EXPECT_TRUE(solves<T>(executor(), A, with(minres), 70));
+    EXPECT_TRUE(solves<T>(executor(), phased<T>(A), with(minres), 70));
     EXPECT_TRUE(solves<T>(executor(), diffusion({.nx = 7, .ny = 5}).scaled(-1), with(minres, "jacobi"), 30));
   });
 }

@@ -20,7 +20,7 @@ double sum_of_squares(const Numbers& numbers) {
 
 template <class T>
 Basis<T>::Basis(const Layout& layout, int capacity)
-    : layout_(layout), sums_(layout, capacity + basis_block) {}
+    : layout_(layout), sums_(layout, capacity + basis_block<T>) {}
 
 template <class T>
 Vector<T>& Basis<T>::operator[](int j) {
@@ -31,9 +31,9 @@ Vector<T>& Basis<T>::operator[](int j) {
 // A block that is not full repeats its last vector, which costs no memory traffic.
 template <class T>
 double Basis<T>::project(int k, Coefficients& h) {
-  for (int first = 0; first <= k; first += basis_block) {
+  for (int first = 0; first <= k; first += basis_block<T>) {
     kernels::BlockDot<T> kernel{.w = vectors_[k].data()};
-    for (int j = 0; j < basis_block; ++j) kernel.v[j] = vectors_[std::min(first + j, k)].data();
+    for (int j = 0; j < basis_block<T>; ++j) kernel.v[j] = vectors_[std::min(first + j, k)].data();
     sums_.start(first, kernel);
   }
   sums_.finish(k + 1);
@@ -45,10 +45,10 @@ double Basis<T>::project(int k, Coefficients& h) {
 template <class T>
 void Basis<T>::accumulate(double keep, double factor, std::span<const Wide<T>> c, Vector<T>& w) {
   const int count = static_cast<int>(c.size());
-  for (int first = 0; first < count; first += basis_block, keep = 1) {
+  for (int first = 0; first < count; first += basis_block<T>, keep = 1) {
     kernels::BlockAxpy<T> kernel{
         .keep = static_cast<Real<T>>(keep), .start = (keep == 0 ? vectors_[0] : w).data(), .w = w.data()};
-    for (int j = 0; j < basis_block; ++j) {
+    for (int j = 0; j < basis_block<T>; ++j) {
       kernel.c[j] = first + j < count ? T(factor * c[first + j]) : T(0);
       kernel.v[j] = vectors_[std::min(first + j, count - 1)].data();
     }

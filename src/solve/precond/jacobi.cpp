@@ -1,5 +1,4 @@
-#include "core/fail.hpp"
-#include "core/parallel.hpp"
+#include "solve/precond/diagonal.hpp"
 #include "solve/registry.hpp"
 
 namespace linden {
@@ -24,16 +23,8 @@ struct JacobiOptions {
 template <class T>
 class Jacobi final : public Preconditioner<T> {
  public:
-  Jacobi(const System<T>& system, const JacobiOptions& options) {
-    const MatrixData<T>& A = system.matrix().data();
-    HostVector<T> inverse = diagonal(A.owned);
-    parallel_for(A.owned.rows(), [&](LocalIndex row) {
-      T divisor = options.absolute ? std::abs(inverse[row]) : inverse[row];
-      if (!is_finite(T(1) / divisor)) divisor = std::max(largest_in(A.owned, row), largest_in(A.ghost, row));
-      inverse[row] = is_finite(T(1) / divisor) ? T(1) / divisor : T(1);
-    });
-    inverse_ = upload(system.layout().executor(), std::move(inverse));
-  }
+  Jacobi(const System<T>& system, const JacobiOptions& options)
+      : inverse_(upload(system.layout().executor(), inverse_diagonal(system.matrix(), options.absolute))) {}
 
   void apply(const Vector<T>& r, Vector<T>& z) const override {
     map(z.layout(), kernels::Multiply<T>{.a = 1, .d = inverse_.data(), .x = r.data(), .y = z.data()});
@@ -44,13 +35,6 @@ class Jacobi final : public Preconditioner<T> {
   }
 
  private:
-  static Real<T> largest_in(const Csr<T>& block, LocalIndex row) {
-    Real<T> largest = 0;
-    for (Offset k = block.begin(row); k < block.end(row); ++k)
-      largest = std::max(largest, std::abs(block.value(k)));
-    return largest;
-  }
-
   Array<const T> inverse_;
 };
 

@@ -1,0 +1,38 @@
+#include "solve/precond/diagonal.hpp"
+#include "solve/precond/sweeps.hpp"
+#include "solve/registry.hpp"
+
+namespace linden {
+namespace {
+
+/// Symmetric Gauss-Seidel, or SSOR, on each rank's own block.
+template <class T>
+class GaussSeidel final : public Preconditioner<T> {
+ public:
+  GaussSeidel(const System<T>& system, const SweepOptions& options)
+      : sweeps_(system.layout().executor(), checked_block(system), options) {}
+
+  bool update(const System<T>& system) override {
+    sweeps_.update(checked_block(system));
+    return true;
+  }
+
+  void apply(const Vector<T>& r, Vector<T>& z) const override { sweeps_.symmetric(r, z); }
+
+ private:
+  static const Csr<T>& checked_block(const System<T>& system) {
+    require_diagonal(system.matrix(), "gauss_seidel");
+    return system.matrix().data().owned;
+  }
+
+  Sweeps<T> sweeps_;
+};
+
+}  // namespace
+
+namespace kinds {
+extern const PreconditionerKind gauss_seidel = PreconditionerKind::of<GaussSeidel, SweepOptions>(
+    "gauss_seidel", "A forward and a backward Gauss-Seidel sweep");
+}
+
+}  // namespace linden
