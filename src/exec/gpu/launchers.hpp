@@ -10,7 +10,7 @@
 
 #include "exec/gpu/device_backend.hpp"
 #include "exec/gpu/programs.hpp"
-#include "kernels/all.hpp"
+#include "kernels/gpu/all.hpp"
 
 namespace linden::gpu {
 
@@ -59,6 +59,7 @@ template <class Device>
 void add_all_kernels(KernelTable& table) {
   Registrar<Device> registrar{table};
   kernels::visit_kernels(registrar);
+  kernels::visit_gpu_kernels(registrar);
 }
 
 }  // namespace linden::gpu

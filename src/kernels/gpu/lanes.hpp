@@ -21,10 +21,10 @@
 #define LINDEN_DEVICE LINDEN_HOST_INLINE
 #endif
 
-#if defined(__CUDACC__) || defined(__clang__)
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__) || defined(__SYCL_DEVICE_ONLY__)
 #define LINDEN_UNROLL _Pragma("unroll")
 #else
-#define LINDEN_UNROLL _Pragma("GCC unroll 8")
+#define LINDEN_UNROLL
 #endif
 
 namespace linden::kernels {
