@@ -12,6 +12,7 @@ groups[build]="
   libcli11-dev
   libfast-float-dev
   libfmt-dev
+  libhwloc-dev
   libopenmpi-dev
   ninja-build
   nlohmann-json3-dev

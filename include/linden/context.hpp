@@ -35,6 +35,7 @@ class Context {
 
   const Communicator& comm() const;
   /// The executor for a system of `rows` rows over all ranks. Only `auto` depends on the size.
+  /// Collective.
   const Executor& executor_for(GlobalIndex rows) const;
 
  private:

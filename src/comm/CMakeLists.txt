@@ -7,3 +7,12 @@ else()
   linden_folder(comm USES linden_exec EXCLUDE "^mpi_")
 endif()
 target_compile_definitions(linden_comm PRIVATE LINDEN_WITH_MPI=$<BOOL:${LINDEN_WITH_MPI}>)
+
+# hwloc finds the device nearest to a rank; without it, ranks take the devices in turn.
+find_path(LINDEN_HWLOC_INCLUDE hwloc.h)
+find_library(LINDEN_HWLOC_LIBRARY hwloc)
+if(LINDEN_HWLOC_INCLUDE AND LINDEN_HWLOC_LIBRARY)
+  target_include_directories(linden_comm SYSTEM PRIVATE "${LINDEN_HWLOC_INCLUDE}")
+  target_link_libraries(linden_comm PRIVATE "${LINDEN_HWLOC_LIBRARY}")
+  set_source_files_properties(placement.cpp PROPERTIES COMPILE_DEFINITIONS LINDEN_WITH_HWLOC=1)
+endif()

@@ -10,8 +10,8 @@
 #include <iostream>
 
 #include "comm/communicator.hpp"
+#include "comm/executor_choice.hpp"
 #include "core/fail.hpp"
-#include "exec/executor.hpp"
 
 namespace linden {
 namespace {
@@ -41,8 +41,8 @@ int share_of_cores(const Communicator& node) {
   return std::clamp(static_cast<int>(share + 0.01), 1, most_threads);
 }
 
-int choose_threads(int wanted, const Communicator& comm) {
-  const int share = share_of_cores(comm.split_by_node());
+int choose_threads(int wanted, const Communicator& node) {
+  const int share = share_of_cores(node);
   if (wanted < 0 || wanted > most_threads) fail("threads must be from 1 to {}, not {}", most_threads, wanted);
   if (wanted > 0) return wanted;
   return std::getenv("OMP_NUM_THREADS") ? std::min(omp_get_max_threads(), most_threads) : share;
@@ -77,12 +77,11 @@ ContextOptions parse_flags(int argc, const char* const* argv) {
 
 struct Context::State {
   explicit State(const ContextOptions& given)
-      : threads(choose_threads(given.threads, comm)),
-        executor(Executor::named(given.backend == "auto" ? "cpu" : given.backend)) {}
+      : threads(choose_threads(given.threads, node)), executors(comm, node, given.backend) {}
 
-  Communicator comm = Communicator::world();
+  Communicator comm = Communicator::world(), node = comm.split_by_node();
   int threads;
-  Executor executor;
+  ExecutorChoice executors;
   Json options = Json::object();
   std::ostream discard{nullptr};
 };
@@ -101,6 +100,6 @@ int Context::threads() const { return state_->threads; }
 const Json& Context::options() const { return state_->options; }
 std::ostream& Context::out() const { return rank() == 0 ? std::cout : state_->discard; }
 const Communicator& Context::comm() const { return state_->comm; }
-const Executor& Context::executor_for(GlobalIndex /*rows*/) const { return state_->executor; }
+const Executor& Context::executor_for(GlobalIndex rows) const { return state_->executors.for_rows(rows); }
 
 }  // namespace linden

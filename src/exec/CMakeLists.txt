@@ -1,4 +1,6 @@
-linden_folder(exec USES linden_core EXCLUDE "^cpu/simd/")
+linden_folder(exec USES linden_core EXCLUDE "^(cpu/simd|sycl)/")
+target_link_libraries(linden_exec PRIVATE ${CMAKE_DL_LIBS})
+include(LindenDevices)
 
 # The files in cpu/simd are compiled once for each SIMD level, into a namespace of that name.
 set(flags_portable "")

@@ -32,6 +32,13 @@ std::vector<std::string> executor_names() {
   return names;
 }
 
+std::vector<std::string> device_names() {
+  std::vector<std::string> names = executor_names();
+  std::erase_if(names,
+                [](const std::string& name) { return name == "reference" || name.starts_with("cpu"); });
+  return names;
+}
+
 const Executor& executor_named(const std::string& name) {
   static std::map<std::string, Executor> made;
   if (!made.contains(name)) made.emplace(name, make_executor(name));

@@ -14,6 +14,8 @@ namespace linden::test {
 /// Back ends, then "emulated_64" for groups of 64 lanes and "cpu_LEVEL" for each further SIMD level;
 /// on several ranks, only the back ends. LINDEN_TEST_EXECUTORS, a list with commas, replaces them.
 std::vector<std::string> executor_names();
+/// Those of them that have memory of their own.
+std::vector<std::string> device_names();
 const Executor& executor_named(const std::string& name);
 
 inline Communicator world() { return Communicator::world(); }

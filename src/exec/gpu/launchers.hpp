@@ -27,8 +27,7 @@ template <class Device, class Kernel>
 void launch_kernel(const void* bytes, const Launch& launch) {
   constexpr bool cooperative = kernels::Cooperative<Kernel>;
   using Body = std::conditional_t<cooperative, Kernel, EachItem<Kernel>>;
-  using Result = decltype(std::declval<const Body&>().run(std::declval<const typename Device::Thread&>(),
-                                                          std::declval<typename Body::Shared&>(), 0));
+  using Result = typename Body::Result;
   const auto& backend = static_cast<const DeviceBackend&>(*launch.backend);
   auto& device = static_cast<Device&>(backend.driver());
   if constexpr (std::is_void_v<Result>) {
@@ -36,7 +35,7 @@ void launch_kernel(const void* bytes, const Launch& launch) {
     launch_program(device, Mapping<Body, cooperative>{unpack<Body>(bytes), launch.size}, most_blocks);
   } else {
     const Workspace& workspace = backend.workspace();
-    const Reducing<Body, Result> program{unpack<Body>(bytes),
+    const Reducing<Body> program{unpack<Body>(bytes),
                                          launch.size,
                                          static_cast<Result*>(workspace.partials),
                                          workspace.arrivals,

@@ -12,20 +12,21 @@ namespace linden::gpu {
 template <class Kernel>
 struct EachItem {
   using Shared = kernels::NothingShared;
+  using Result = ResultOf<Kernel>;
   Kernel kernel;
 
   Offset threads(LocalIndex size) const { return size; }
 
   template <class Thread>
-  LINDEN_DEVICE ResultOf<Kernel> run(const Thread& thread, Shared& /*shared*/, LocalIndex size) const {
+  LINDEN_DEVICE Result run(const Thread& thread, Shared& /*shared*/, LocalIndex size) const {
     const Kernel mine = prepared(kernel);
     // Unsigned, since the last step may pass the largest LocalIndex.
     const unsigned first = thread.block() * Thread::block_size + thread.index(),
                    step = thread.blocks() * Thread::block_size, end = size;
-    if constexpr (std::is_void_v<ResultOf<Kernel>>) {
+    if constexpr (std::is_void_v<Result>) {
       for (unsigned i = first; i < end; i += step) mine(LocalIndex(i));
     } else {
-      ResultOf<Kernel> total{};
+      Result total{};
       for (unsigned i = first; i < end; i += step) combine_into(total, mine(LocalIndex(i)));
       return total;
     }
@@ -47,8 +48,9 @@ struct Mapping {
 
 /// A whole reduction in one launch. The block that ends last combines the totals of all blocks, in
 /// the order of their numbers, so the bits do not depend on which one that is.
-template <class Body, class Result>
+template <class Body>
 struct Reducing {
+  using Result = typename Body::Result;
   static constexpr bool cooperative = true;
   struct Shared {
     typename Body::Shared body;

@@ -56,6 +56,7 @@ struct BalancedProduct {
   struct Shared {
     T terms[Chunk::most_entries];
   };
+  using Result = void;
   const Chunk* chunks;
   const std::uint16_t* starts;  ///< The low bits of each piece's first position.
   const LocalIndex *targets, *indices;
@@ -97,6 +98,7 @@ inline constexpr int coo_tile = 256;
 template <class T>
 struct SegmentedProduct {
   using Shared = NothingShared;
+  using Result = void;
   const LocalIndex *targets, *indices;
   const T* values;
   PieceSink<T> sink;

@@ -2,9 +2,10 @@
 
 // Kernels whose threads work together, which only devices run. In place of a call operator they have
 //   struct Shared                     the block's shared memory, unset at the start;
+//   Result                            what `run` returns: void, or a `Reduced`;
 //   Offset threads(size)              how many threads the work could keep busy;
 //   run(thread, shared, size)         called once on each thread of however many blocks there are.
-// `run` may return a `Reduced`. Each back end supplies the thread:
+// Each back end supplies the thread:
 //   Thread::block_size                a multiple of every group size, and at most `largest_block`;
 //   index(), block(), blocks()        its place in its block, and that block's in the launch;
 //   group_size()                      32 or 64: so many consecutive threads are a group's lanes;

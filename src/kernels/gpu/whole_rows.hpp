@@ -78,6 +78,7 @@ LINDEN_HOST_DEVICE ProductResult<T, Form> store_row(const Operands<T>& v, LocalI
 template <class T, class Form>
 struct GroupedProduct {
   using Shared = NothingShared;
+  using Result = ProductResult<T, Form>;
   CsrView<T> A;
   Operands<T> v;
   int shift;
@@ -85,7 +86,7 @@ struct GroupedProduct {
   Offset threads(LocalIndex rows) const { return Offset{rows} << shift; }
 
   template <class Thread>
-  LINDEN_DEVICE ProductResult<T, Form> run(const Thread& thread, Shared& /*shared*/, LocalIndex rows) const {
+  LINDEN_DEVICE Result run(const Thread& thread, Shared& /*shared*/, LocalIndex rows) const {
     constexpr bool with_dot = std::is_same_v<Form, OneColumnAndDot>;
     const int width = 1 << shift, part = thread.index() & (width - 1);
     const unsigned block_rows = Thread::block_size >> shift, end = rows;
@@ -162,11 +163,12 @@ struct SlicedRowProduct {
     if (slice.indices == Slice::Indices::narrow) {
       return sum_entries<Form>(slice.width, v, [&](int k) {
         const std::uint16_t index = narrow[first + k * slice_rows];
-        return Entry<T>{value[k * slice_rows], index == Slice::narrow_padding ? no_column : slice.base + index};
+        return Entry<T>{value[k * slice_rows],
+                        index == Slice::narrow_padding ? no_column : slice.base + index};
       });
     }
-    return sum_entries<Form>(slice.width, v,
-                             [&](int k) { return Entry<T>{value[k * slice_rows], wide[first + k * slice_rows]}; });
+    return sum_entries<Form>(
+        slice.width, v, [&](int k) { return Entry<T>{value[k * slice_rows], wide[first + k * slice_rows]}; });
   }
 
   LINDEN_HOST_DEVICE ProductResult<T, Form> operator()(LocalIndex row) const {
@@ -175,8 +177,8 @@ struct SlicedRowProduct {
 };
 
 template <class T>
-using WholeRowKernels =
-    List<GroupedProduct<T, OneColumn>, GroupedProduct<T, OneColumnAndDot>, GroupedProduct<T, FourColumns>,
-         SlicedRowProduct<T, OneColumn>, SlicedRowProduct<T, OneColumnAndDot>, SlicedRowProduct<T, FourColumns>>;
+using WholeRowKernels = List<GroupedProduct<T, OneColumn>, GroupedProduct<T, OneColumnAndDot>,
+                             GroupedProduct<T, FourColumns>, SlicedRowProduct<T, OneColumn>,
+                             SlicedRowProduct<T, OneColumnAndDot>, SlicedRowProduct<T, FourColumns>>;
 
 }  // namespace linden::kernels

@@ -2,6 +2,7 @@
 
 #include "sparse/formats/cpu/formats.hpp"
 #include "sparse/formats/csr_arrays.hpp"
+#include "sparse/formats/gpu/product.hpp"
 
 namespace linden {
 namespace {
@@ -28,6 +29,7 @@ template <class T>
 std::unique_ptr<Product<T>> make_product(const Executor& executor, const Csr<T>& A,
                                          const StorageOptions& options) {
   if (executor.info().kind == BackendInfo::Kind::cpu) return cpu::choose_product(executor, A, options);
+  if (executor.info().kind == BackendInfo::Kind::gpu) return make_gpu_product(executor, A, options);
   return std::make_unique<PlainProduct<T>>(executor, A);
 }
 

@@ -43,7 +43,8 @@ Entries rows_of(const std::vector<int>& lengths, GlobalIndex columns, int spacin
   Entries A{.rows = std::ssize(lengths), .columns = columns};
   for (GlobalIndex row = 0; row < A.rows; ++row) {
     const Numbers values = random_numbers<Number>(lengths[row], row);
-    for (int k = 0; k < lengths[row]; ++k) A.add(row, (row * row + GlobalIndex{k} * spacing) % columns, values[k]);
+    for (int k = 0; k < lengths[row]; ++k)
+      A.add(row, (row * row + GlobalIndex{k} * spacing) % columns, values[k]);
   }
   return A;
 }
@@ -59,7 +60,8 @@ Entries skewed_rows() {
 
 /// Checks one update against the plain kernel.
 template <class T>
-void check_update(const Executor& executor, const Product<T>& product, const Csr<T>& A, kernels::Operands<T> v) {
+void check_update(const Executor& executor, const Product<T>& product, const Csr<T>& A,
+                  kernels::Operands<T> v) {
   v.x_stride = A.columns() + 3;
   v.y_stride = A.rows();
   const auto result_on = [&](const Executor& where, const Product<T>& how) {
@@ -72,7 +74,8 @@ void check_update(const Executor& executor, const Product<T>& product, const Csr
     return on_host(where, y);
   };
   const Executor& oracle = executor_named("reference");
-  EXPECT_LE(relative_error(result_on(executor, product), result_on(oracle, *make_product(oracle, A, {.format = Format::csr}))),
+  EXPECT_LE(relative_error(result_on(executor, product),
+                           result_on(oracle, *make_product(oracle, A, {.format = Format::csr}))),
             50 * epsilon<T>)
       << product.name() << ", update " << static_cast<int>(v.update) << ", " << v.columns << " columns";
 }
@@ -87,20 +90,24 @@ void check_formats(const Executor& executor, const Entries& entries, bool every_
     check_update(executor, *product, A, {.update = Update::add, .columns = 5});
     check_update(executor, *product, A, {.update = Update::residual});
     if (A.rows() <= A.columns())
-      check_update(executor, *product, A, {.update = Update::relax, .keep = 1.5, .omega = 0.75, .previous = -0.5});
+      check_update(executor, *product, A,
+                   {.update = Update::relax, .keep = 1.5, .omega = 0.75, .previous = -0.5});
   }
 }
 
 TEST_P(GpuFormats, AgreeWithThePlainProductInEveryUpdate) {
-  for (const Entries& A : {diffusion({.nx = 7, .ny = 6, .nz = 5}), random_entries(70, 131, 40, 1), skewed_rows()})
+  for (const Entries& A :
+       {diffusion({.nx = 7, .ny = 6, .nz = 5}), random_entries(70, 131, 40, 1), skewed_rows()})
     for_each_scalar([&]<class T>(T) { check_formats<T>(executor(), A, true); });
 }
 
 TEST_P(GpuFormats, TakeAnyShape) {
-  for (const Entries& A : {Entries{}, Entries{.rows = 40}, Entries{.rows = 256, .columns = 3}, rows_of({1}, 1),
-                           random_entries(333, 5, 3, 2), rows_of(std::vector(32, 8), 8), rows_of({20000, 0, 3}, 20000)})
+  for (const Entries& A :
+       {Entries{}, Entries{.rows = 40}, Entries{.rows = 256, .columns = 3}, rows_of({1}, 1),
+        random_entries(333, 5, 3, 2), rows_of(std::vector(32, 8), 8), rows_of({20000, 0, 3}, 20000)})
     check_formats<double>(executor(), A, false);
-  for (const int length : {2, 5, 9, 17, 33, 200}) check_formats<double>(executor(), rows_of(std::vector(37, length), 300), false);
+  for (const int length : {2, 5, 9, 17, 33, 200})
+    check_formats<double>(executor(), rows_of(std::vector(37, length), 300), false);
 }
 
 TEST_P(GpuFormats, SlicesTakeTheShortestIndicesThatReach) {
@@ -133,8 +140,8 @@ TEST_P(GpuFormats, CompressionSharesValuesAndChangesNoBit) {
              compressed = make_gpu_product(executor(), A, {.format = Format::sliced});
   EXPECT_EQ(compressed->name(), "sliced (compressed)");
   EXPECT_LT(compressed->bytes(), plain->bytes() / 8);
-  const Array<double> x = on_device<double>(executor(), random_numbers<double>(A.rows(), 1)), y(executor(), A.rows()),
-                      z(executor(), A.rows());
+  const Array<double> x = on_device<double>(executor(), random_numbers<double>(A.rows(), 1)),
+                      y(executor(), A.rows()), z(executor(), A.rows());
   plain->apply({.x = x.data(), .y = y.data()});
   compressed->apply({.x = x.data(), .y = z.data()});
   EXPECT_EQ(on_host(executor(), y), on_host(executor(), z));
@@ -142,7 +149,8 @@ TEST_P(GpuFormats, CompressionSharesValuesAndChangesNoBit) {
 
 TEST_P(GpuFormats, AreChosenFromTheRowLengths) {
   const auto chosen = [&](const Entries& A, Format format = Format::automatic) {
-    return make_gpu_product(executor(), whole_block<double>(A), {.format = format, .compress = false})->name();
+    return make_gpu_product(executor(), whole_block<double>(A), {.format = format, .compress = false})
+        ->name();
   };
   EXPECT_EQ(chosen(diffusion({.nx = 20, .ny = 20})), "sliced");
   EXPECT_EQ(chosen(random_entries(300, 300, 40, 1)), "csr");
@@ -160,7 +168,8 @@ TEST_P(GpuFormats, PaddingDoesNotSpreadANumberThatIsNotFinite) {
     for (const Format format : formats) {
       make_gpu_product(executor(), A, {.format = format})->apply({.x = x.data(), .y = y.data()});
       const Numbers found = on_host(executor(), y);
-      for (LocalIndex row = 0; row < 72; ++row) EXPECT_EQ(is_finite(found[row]), A.at(row, 0) == 0 && A.at(row, 9) == 0);
+      for (LocalIndex row = 0; row < 72; ++row)
+        EXPECT_EQ(is_finite(found[row]), A.at(row, 0) == 0 && A.at(row, 9) == 0);
     }
   }
 }
@@ -189,7 +198,8 @@ TEST_P(GpuFormats, FuseTheDotProduct) {
 TEST_P(GpuFormats, NarrowOnTheDevice) {
   for (const Entries& A : {convection(12, 3), skewed_rows()}) {
     for (const Format format : formats) {
-      const auto narrow = make_gpu_product(executor(), whole_block<double>(A), {.format = format})->narrowed();
+      const auto narrow =
+          make_gpu_product(executor(), whole_block<double>(A), {.format = format})->narrowed();
       check_update(executor(), *narrow, whole_block<float>(A), {});
     }
   }

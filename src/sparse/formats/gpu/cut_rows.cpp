@@ -49,7 +49,8 @@ class Partials {
           round.push_back(join);
           continue;
         }
-        open.push_back({joins.partials, static_cast<LocalIndex>(groups_of(join.count, longest_piece)), join.target});
+        open.push_back(
+            {joins.partials, static_cast<LocalIndex>(groups_of(join.count, longest_piece)), join.target});
         for (LocalIndex k = 0; k < join.count; k += longest_piece)
           round.push_back({join.first + k, std::min(join.count - k, longest_piece), ~joins.partials++});
       }
@@ -70,8 +71,9 @@ HostVector<Chunk> cut_chunks(const HostVector<Offset>& starts) {
   const auto work_before = [&](const Offset& start) { return start + (&start - starts.data()); };
   HostVector<Chunk> chunks(groups_of(work_before(starts.back()), share) + 1);
   parallel_for(std::ssize(chunks), [&](Offset c) {
-    const auto first = std::partition_point(starts.begin(), starts.end() - 1,
-                                            [&](const Offset& start) { return work_before(start) < c * share; });
+    const auto first = std::partition_point(starts.begin(), starts.end() - 1, [&](const Offset& start) {
+      return work_before(start) < c * share;
+    });
     chunks[c] = {*first, static_cast<LocalIndex>(first - starts.begin())};
   });
   return chunks;
@@ -115,8 +117,10 @@ Stored<BalancedShape, T> store_balanced(const Executor& executor, const Csr<T>& 
 template <class T>
 Stored<CooShape, T> store_coo(const Executor& executor, const Csr<T>& A) {
   constexpr Offset tile = kernels::coo_tile;
-  const HostVector<Offset> offsets = offsets_of(A.rows(), [&](LocalIndex row) { return std::max(A.length(row), 1); });
-  const Partials partials(A.rows(), [&](LocalIndex row) { return groups_of(offsets[row + 1], tile) - offsets[row] / tile; });
+  const HostVector<Offset> offsets =
+      offsets_of(A.rows(), [&](LocalIndex row) { return std::max(A.length(row), 1); });
+  const Partials partials(
+      A.rows(), [&](LocalIndex row) { return groups_of(offsets[row + 1], tile) - offsets[row] / tile; });
   const Offset tiles = groups_of(offsets.back(), tile);
   // The padding after the last row is a piece that never closes.
   HostVector<LocalIndex> targets = filled(tiles * tile + 1, A.rows());
@@ -135,7 +139,7 @@ Stored<CooShape, T> store_coo(const Executor& executor, const Csr<T>& A) {
           upload(executor, std::move(values))};
 }
 
-#define INSTANTIATE(T) \
+#define INSTANTIATE(T)                                                              \
   template Stored<BalancedShape, T> store_balanced(const Executor&, const Csr<T>&); \
   template Stored<CooShape, T> store_coo(const Executor&, const Csr<T>&);
 LINDEN_FOR_EACH_SCALAR(INSTANTIATE)

@@ -34,7 +34,10 @@ class DeviceProduct final : public Product<T> {
 
  public:
   DeviceProduct(const Executor& executor, std::string name, Stored<Shape, T> stored)
-      : executor_(executor), name_(std::move(name)), shape_(std::move(stored.shape)), values_(std::move(stored.values)) {
+      : executor_(executor),
+        name_(std::move(name)),
+        shape_(std::move(stored.shape)),
+        values_(std::move(stored.values)) {
     if constexpr (cuts_rows) partials_ = Array<T>(executor, shape_.joins.partials);
   }
 
@@ -44,13 +47,15 @@ class DeviceProduct final : public Product<T> {
       for (; j < v.columns; ++j) apply_in_pieces({.v = v.column(j), .partials = partials_.data()});
     } else {
       constexpr int several = kernels::FourColumns::columns;
-      for (; j + several <= v.columns; j += several) executor_.map(shape_.items, kernel<kernels::FourColumns>(v.column(j)));
+      for (; j + several <= v.columns; j += several)
+        executor_.map(shape_.items, kernel<kernels::FourColumns>(v.column(j)));
       for (; j < v.columns; ++j) executor_.map(shape_.items, kernel<kernels::OneColumn>(v.column(j)));
     }
   }
 
   bool apply_dot(const kernels::Operands<T>& v, void* result, void* mirror) const override {
-    if constexpr (!cuts_rows) executor_.reduce(shape_.items, kernel<kernels::OneColumnAndDot>(v), result, mirror);
+    if constexpr (!cuts_rows)
+      executor_.reduce(shape_.items, kernel<kernels::OneColumnAndDot>(v), result, mirror);
     return !cuts_rows;
   }
 
@@ -84,7 +89,8 @@ class DeviceProduct final : public Product<T> {
 };
 
 template <class Shape, class T>
-std::unique_ptr<Product<T>> product_of(const Executor& executor, const std::string& name, Stored<Shape, T> stored) {
+std::unique_ptr<Product<T>> product_of(const Executor& executor, const std::string& name,
+                                       Stored<Shape, T> stored) {
   return std::make_unique<DeviceProduct<Shape, T>>(executor, name, std::move(stored));
 }
 
@@ -99,7 +105,9 @@ RowLengths row_lengths(std::span<const Offset> offsets) {
   RowLengths lengths{.rows = static_cast<LocalIndex>(offsets.size() - 1)};
   if (lengths.rows == 0) return lengths;
   HostVector<Offset> widths((lengths.rows + kernels::slice_rows - 1) / kernels::slice_rows, 0);
-  const auto height = [&](LocalIndex s) { return std::min(kernels::slice_rows, lengths.rows - s * kernels::slice_rows); };
+  const auto height = [&](LocalIndex s) {
+    return std::min(kernels::slice_rows, lengths.rows - s * kernels::slice_rows);
+  };
   parallel_for(static_cast<LocalIndex>(widths.size()), [&](LocalIndex s) {
     const Offset* first = &offsets[s * kernels::slice_rows];
     for (int k = 0; k < height(s); ++k) widths[s] = std::max(widths[s], first[k + 1] - first[k]);
@@ -152,7 +160,8 @@ std::unique_ptr<Product<T>> make(const Executor& executor, const Csr<T>& A, cons
                            .shift = lane_shift(lengths),
                            .offsets = share(executor, A.offsets(), A.pattern()),
                            .indices = share(executor, A.indices(), A.pattern())};
-  return product_of(executor, "csr", Stored<GroupedShape, T>{shape, share(executor, A.values(), A.values_owner())});
+  return product_of(executor, "csr",
+                    Stored<GroupedShape, T>{shape, share(executor, A.values(), A.values_owner())});
 }
 
 }  // namespace
@@ -164,8 +173,9 @@ std::unique_ptr<Product<T>> make_gpu_product(const Executor& executor, const Csr
   return gpu::make(executor, A, options);
 }
 
-#define INSTANTIATE(T) \
-  template std::unique_ptr<Product<T>> make_gpu_product(const Executor&, const Csr<T>&, const StorageOptions&);
+#define INSTANTIATE(T)                                                                  \
+  template std::unique_ptr<Product<T>> make_gpu_product(const Executor&, const Csr<T>&, \
+                                                        const StorageOptions&);
 LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace linden

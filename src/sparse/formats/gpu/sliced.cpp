@@ -38,7 +38,8 @@ class Columns {
                                (elements_.size() - start_) * sizeof(E));
     if (share && !run.empty()) {
       const std::size_t earlier = seen_.try_emplace(std::hash<std::string_view>()(run), start_).first->second;
-      if (earlier + run.size() / sizeof(E) <= start_ && std::memcmp(&elements_[earlier], run.data(), run.size()) == 0) {
+      if (earlier + run.size() / sizeof(E) <= start_ &&
+          std::memcmp(&elements_[earlier], run.data(), run.size()) == 0) {
         elements_.resize(start_);
         start_ = earlier;
         any_shared_ = true;
@@ -126,10 +127,12 @@ class Part {
       }
     };
     lay_out(values.begin_run(width, T(0)), [&](Offset k) { return A.value(k); });
-    const auto [least, most] = std::minmax_element(A.indices().data() + A.begin(first), A.indices().data() + A.begin(last));
+    const auto [least, most] =
+        std::minmax_element(A.indices().data() + A.begin(first), A.indices().data() + A.begin(last));
     Slice slice{.base = *least, .width = static_cast<std::uint16_t>(width)};
     if (*most - *least < Slice::narrow_padding) {
-      lay_out(narrow.begin_run(width, Slice::narrow_padding), [&](Offset k) { return A.index(k) - slice.base; });
+      lay_out(narrow.begin_run(width, Slice::narrow_padding),
+              [&](Offset k) { return A.index(k) - slice.base; });
       slice.first_index = narrow.end_run(true);
       slice.indices = Slice::Indices::narrow;
     } else {

@@ -1,0 +1,90 @@
+# The device back ends. Each is one source, which its vendor's compiler makes into the library
+# lib/linden/liblinden_NAME.so. Linden loads that on demand, so nothing links against a GPU runtime.
+# The compilers are called directly: CMake 3.25 knows neither CUDA 20 nor Debian's HIP, nor SYCL.
+
+set(LINDEN_DEVICES "auto" CACHE STRING
+    "Device back ends to build: a list of cuda, hip and sycl, or auto for those whose driver and compiler are here")
+set(LINDEN_CUDA_ARCHITECTURES "80;90" CACHE STRING "Compute capabilities; later devices use the last one's PTX")
+set(LINDEN_HIP_ARCHITECTURES "gfx90a" CACHE STRING "AMD architectures")
+set(LINDEN_DEVICE_DIRECTORY "${PROJECT_BINARY_DIR}/lib/linden")
+
+find_program(LINDEN_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
+find_program(LINDEN_HIPCC hipcc HINTS ENV ROCM_PATH PATHS /opt/rocm PATH_SUFFIXES bin)
+find_program(LINDEN_ICPX icpx)
+
+# linden_device_backend(NAME SOURCE file COMPILER variable DRIVER file... FLAGS flag... LINK command...)
+# The target linden_NAME exists if the compiler does. It is built by default if LINDEN_DEVICES says so.
+function(linden_device_backend name)
+  cmake_parse_arguments(PARSE_ARGV 1 backend "" "SOURCE;COMPILER" "DRIVER;FLAGS;LINK")
+  set(compiler "${${backend_COMPILER}}")
+  if(NOT compiler)
+    if(name IN_LIST LINDEN_DEVICES)
+      message(FATAL_ERROR "LINDEN_DEVICES asks for ${name}, but its compiler was not found: set ${backend_COMPILER}")
+    endif()
+    return()
+  endif()
+  set(wanted "${LINDEN_DEVICES}")
+  foreach(file IN LISTS backend_DRIVER)
+    if(EXISTS "${file}" AND "auto" IN_LIST LINDEN_DEVICES)
+      list(APPEND wanted ${name})
+    endif()
+  endforeach()
+
+  set(object "${CMAKE_CURRENT_BINARY_DIR}/${name}.o")
+  set(library "${LINDEN_DEVICE_DIRECTORY}/liblinden_${name}.so")
+  add_custom_command(OUTPUT "${object}"
+    COMMAND "${compiler}" -std=c++20 -O3 -DNDEBUG ${backend_FLAGS}
+            "-I${PROJECT_SOURCE_DIR}/include" "-I${PROJECT_SOURCE_DIR}/src"
+            -MD -MF "${object}.d" -c "${CMAKE_CURRENT_SOURCE_DIR}/${backend_SOURCE}" -o "${object}"
+    DEPENDS "${backend_SOURCE}" DEPFILE "${object}.d" COMMENT "Compiling the ${name} back end" VERBATIM)
+  list(POP_FRONT backend_LINK linker)
+  add_custom_command(OUTPUT "${library}"
+    COMMAND "${CMAKE_COMMAND}" -E make_directory "${LINDEN_DEVICE_DIRECTORY}"
+    COMMAND "${linker}" -shared "${object}" -o "${library}" ${backend_LINK}
+    DEPENDS "${object}" COMMENT "Linking the ${name} back end" VERBATIM)
+  if(name IN_LIST wanted)
+    add_custom_target(linden_${name} ALL DEPENDS "${library}")
+    add_dependencies(linden_devices linden_${name})
+  else()
+    add_custom_target(linden_${name} DEPENDS "${library}")
+  endif()
+endfunction()
+
+foreach(name IN LISTS LINDEN_DEVICES)
+  if(NOT name MATCHES "^(auto|cuda|hip|sycl)$")
+    message(FATAL_ERROR "LINDEN_DEVICES takes auto, cuda, hip and sycl, not \"${name}\"")
+  endif()
+endforeach()
+add_custom_target(linden_devices)
+
+set(strict "")
+if(LINDEN_WARNINGS_AS_ERRORS)
+  set(strict -Werror)
+endif()
+
+set(cuda_flags -ccbin "${CMAKE_CXX_COMPILER}" --expt-relaxed-constexpr -Xcompiler=-fPIC,-fvisibility=hidden)
+foreach(capability IN LISTS LINDEN_CUDA_ARCHITECTURES)
+  list(APPEND cuda_flags -gencode=arch=compute_${capability},code=sm_${capability})
+  set(newest ${capability})
+endforeach()
+if(strict)
+  list(APPEND cuda_flags -Werror=all-warnings)
+endif()
+linden_device_backend(cuda SOURCE cuda/platform.cu COMPILER LINDEN_NVCC DRIVER /dev/nvidiactl /dev/dxg
+  FLAGS ${cuda_flags} -gencode=arch=compute_${newest},code=compute_${newest}
+  LINK "${LINDEN_NVCC}" -ccbin "${CMAKE_CXX_COMPILER}" -arch=sm_${newest} -cudart=static
+       -Xlinker=--no-undefined,--exclude-libs,ALL)
+
+list(TRANSFORM LINDEN_HIP_ARCHITECTURES PREPEND --offload-arch= OUTPUT_VARIABLE hip_targets)
+list(JOIN LINDEN_HIP_ARCHITECTURES "+" hip_names)
+cmake_path(GET LINDEN_HIPCC PARENT_PATH hip_bin)
+linden_device_backend(hip SOURCE hip/platform.hip COMPILER LINDEN_HIPCC DRIVER /dev/kfd
+  FLAGS ${hip_targets} -fPIC -fvisibility=hidden ${strict} "-DLINDEN_HIP_ARCHITECTURES=${hip_names}"
+  LINK "${CMAKE_CXX_COMPILER}" "-L${hip_bin}/../lib" "-Wl,-rpath,${hip_bin}/../lib" -lamdhip64 -Wl,--no-undefined)
+
+# The runtime compiles SPIR-V when it is first needed, so each kernel is a module of its own.
+set(sycl_flags -fsycl -fp-model=precise -fsycl-device-code-split=per_kernel)
+cmake_path(GET LINDEN_ICPX PARENT_PATH sycl_bin)
+linden_device_backend(sycl SOURCE sycl/platform.cpp COMPILER LINDEN_ICPX DRIVER /dev/dri
+  FLAGS ${sycl_flags} -fPIC -fvisibility=hidden ${strict}
+  LINK "${LINDEN_ICPX}" ${sycl_flags} "-Wl,-rpath,${sycl_bin}/../lib")

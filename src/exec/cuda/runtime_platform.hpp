@@ -1,0 +1,186 @@
+#pragma once
+
+// The devices of CUDA, and of HIP, whose runtime is CUDA's under other names. The including file
+// defines RUNTIME(Name) to spell those names, and a struct `Vendor` with what differs.
+
+#include <algorithm>
+#include <string>
+
+#include "exec/gpu/launchers.hpp"
+#include "linden/error.hpp"
+
+namespace linden::gpu {
+namespace {
+
+using RuntimeStatus = RUNTIME(Error_t);
+
+struct RuntimeThread {
+  static constexpr int block_size = 256;
+
+  LINDEN_DEVICE int index() const { return threadIdx.x; }
+  LINDEN_DEVICE int block() const { return blockIdx.x; }
+  LINDEN_DEVICE int blocks() const { return gridDim.x; }
+  LINDEN_DEVICE int group_size() const { return Vendor::group_size(); }
+  LINDEN_DEVICE void barrier() const { __syncthreads(); }
+  LINDEN_DEVICE unsigned increment(unsigned* counter) const { return atomicAdd(counter, 1U); }
+  LINDEN_DEVICE void fence() const { __threadfence(); }
+
+  template <class V>
+  LINDEN_DEVICE V shuffle(V value, int lane) const {
+    static_assert(sizeof(V) % sizeof(int) == 0);
+    int words[sizeof(V) / sizeof(int)];
+    __builtin_memcpy(words, &value, sizeof value);
+    LINDEN_UNROLL
+    for (int& word : words) word = Vendor::shuffle(word, lane);
+    __builtin_memcpy(&value, words, sizeof value);
+    return value;
+  }
+};
+
+template <class Program>
+__global__ void __launch_bounds__(RuntimeThread::block_size) run_program(const Program program) {
+  __shared__ typename Program::Shared shared;
+  program.run(RuntimeThread{}, shared);
+}
+
+/// Clears the error, unless it has ruined the context, so that it is not blamed on a later call.
+std::string explain(RuntimeStatus status) {
+  static_cast<void>(RUNTIME(GetLastError)());
+  return std::string(RUNTIME(GetErrorString)(status)) + " (error " + std::to_string(status) + ")";
+}
+
+void check(RuntimeStatus status, const char* action) {
+  if (status != RUNTIME(Success))
+    throw ResourceError(std::string(Vendor::name) + " failed to " + action + ": " + explain(status));
+}
+
+Vendor::Properties properties_of(int device) {
+  Vendor::Properties properties{};
+  check(RUNTIME(GetDeviceProperties)(&properties, device), "describe a device");
+  return properties;
+}
+
+DeviceInfo describe(int device, const Vendor::Properties& properties) {
+  char address[32] = {};
+  check(RUNTIME(DeviceGetPCIBusId)(address, sizeof address, device), "locate a device");
+  DeviceInfo info;
+  info.name = properties.name;
+  info.pci_address = address;
+  info.memory_bytes = properties.totalGlobalMem;
+  info.group_size = properties.warpSize;
+  info.resident_threads = properties.multiProcessorCount * properties.maxThreadsPerMultiProcessor;
+  return info;
+}
+
+class RuntimeDevice final : public Driver {
+ public:
+  using Thread = RuntimeThread;
+
+  explicit RuntimeDevice(int device) : device_(device) {
+    const auto properties = properties_of(device);
+    info_ = describe(device, properties);
+    multiprocessors_ = properties.multiProcessorCount;
+    Vendor::require_code_for(properties);
+    select();
+    check(RUNTIME(StreamCreateWithFlags)(&stream_, RUNTIME(StreamNonBlocking)), "make a stream");
+    check(RUNTIME(EventCreateWithFlags)(&event_, RUNTIME(EventDisableTiming)), "make an event");
+  }
+
+  // At a program's exit the runtime may be gone already, and with it all that is freed here.
+  ~RuntimeDevice() override {
+    static_cast<void>(RUNTIME(EventDestroy)(event_));
+    static_cast<void>(RUNTIME(StreamDestroy)(stream_));
+  }
+
+  const DeviceInfo& info() const override { return info_; }
+  void add_kernels(KernelTable& table) override { add_all_kernels<RuntimeDevice>(table); }
+
+  void* reserve(std::size_t bytes, Memory memory) override {
+    select();
+    void* block = nullptr;
+    const RuntimeStatus status =
+        memory == Memory::device ? RUNTIME(Malloc)(&block, bytes) : Vendor::allocate_pinned(&block, bytes);
+    if (status == RUNTIME(ErrorMemoryAllocation)) {
+      static_cast<void>(RUNTIME(GetLastError)());
+      return nullptr;
+    }
+    check(status, "allocate memory");
+    return block;
+  }
+
+  void free(void* block, Memory memory) noexcept override {
+    static_cast<void>(memory == Memory::device ? RUNTIME(Free)(block) : Vendor::free_pinned(block));
+  }
+
+  std::size_t free_bytes() override {
+    select();
+    std::size_t available = 0, total = 0;
+    check(RUNTIME(MemGetInfo)(&available, &total), "measure its free memory");
+    return available;
+  }
+
+  void copy(void* to, const void* from, std::size_t bytes, Direction direction) override {
+    select();
+    const auto kind = direction == Direction::to_device ? RUNTIME(MemcpyHostToDevice)
+                      : direction == Direction::to_host ? RUNTIME(MemcpyDeviceToHost)
+                                                        : RUNTIME(MemcpyDeviceToDevice);
+    if (to != from) check(RUNTIME(MemcpyAsync)(to, from, bytes, kind, stream_), "copy");
+  }
+
+  void synchronize() override { check(RUNTIME(StreamSynchronize)(stream_), "finish its work"); }
+  void record_event() override {
+    select();
+    check(RUNTIME(EventRecord)(event_, stream_), "record an event");
+  }
+  void wait_for_event() override { check(RUNTIME(EventSynchronize)(event_), "reach an event"); }
+
+  template <class Program>
+  int resident_blocks() {
+    static const int on_each = [&] {
+      select();
+      int blocks = 0;
+      check(RUNTIME(OccupancyMaxActiveBlocksPerMultiprocessor)(&blocks, run_program<Program>,
+                                                               Thread::block_size, 0),
+            "load a kernel");
+      return std::max(blocks, 1);
+    }();
+    return on_each * multiprocessors_;
+  }
+
+  template <class Program>
+  void launch(Program program, int blocks) {
+    select();
+    void* arguments[] = {&program};
+    check(RUNTIME(LaunchKernel)(reinterpret_cast<const void*>(&run_program<Program>), dim3(blocks),
+                                dim3(Thread::block_size), arguments, 0, stream_),
+          "launch a kernel");
+  }
+
+ private:
+  /// The current device belongs to the thread, and the caller's own code may have changed it.
+  void select() const { check(RUNTIME(SetDevice)(device_), "open a device"); }
+
+  int device_, multiprocessors_ = 0;
+  DeviceInfo info_;
+  RUNTIME(Stream_t) stream_ = nullptr;
+  RUNTIME(Event_t) event_ = nullptr;
+};
+
+struct RuntimePlatform final : Platform {
+  std::vector<DeviceInfo> devices() const override {
+    int count = 0;
+    const RuntimeStatus status = RUNTIME(GetDeviceCount)(&count);
+    if (status != RUNTIME(Success) || count == 0) {
+      const bool none = status == RUNTIME(Success) || status == RUNTIME(ErrorNoDevice);
+      throw ResourceError(Vendor::why_absent(none ? "its driver sees no device" : explain(status)));
+    }
+    std::vector<DeviceInfo> found;
+    for (int device = 0; device < count; ++device) found.push_back(describe(device, properties_of(device)));
+    return found;
+  }
+
+  std::unique_ptr<Driver> open(int device) const override { return std::make_unique<RuntimeDevice>(device); }
+};
+
+}  // namespace
+}  // namespace linden::gpu

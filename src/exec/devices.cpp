@@ -1,0 +1,88 @@
+#include "exec/devices.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/fail.hpp"
+#include "exec/gpu/device_backend.hpp"
+
+namespace linden {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool exists_here(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
+/// The folder of the program or shared library that holds this code.
+fs::path own_folder() {
+  Dl_info symbol{};
+  link_map* object = nullptr;
+  dladdr1(reinterpret_cast<void*>(&own_folder), &symbol, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
+  const bool in_program = !object || *object->l_name == '\0';
+  std::error_code ignored;
+  return fs::canonical(in_program ? "/proc/self/exe" : object->l_name, ignored).parent_path();
+}
+
+/// Where the library is, in a build tree or an installation; if it is nowhere, where a build puts it.
+fs::path library_path(std::string_view name) {
+  const fs::path folder = own_folder(), file = fmt::format("liblinden_{}.so", name);
+  for (const char* place : {"lib/linden", "../lib/linden", "linden"}) {
+    if (exists_here(folder / place / file)) return (folder / place / file).lexically_normal();
+  }
+  return folder / "lib/linden" / file;
+}
+
+// A library is never unloaded: its runtime has threads and exit handlers of its own.
+const gpu::Platform& load(std::string_view name) {
+  const fs::path path = library_path(name);
+  if (!exists_here(path)) {
+    fail<ResourceError>("it was not built (there is no {}); configure with -DLINDEN_DEVICES={}",
+                        path.string(), name);
+  }
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* entry = library ? dlsym(library, "linden_platform") : nullptr;
+  if (!entry) fail<ResourceError>("its library did not load: {}", dlerror());
+  return *reinterpret_cast<const gpu::Platform* (*)()>(entry)();
+}
+
+std::vector<gpu::DeviceInfo> devices_of(std::string_view name) {
+  try {
+    return load(name).devices();
+  } catch (const ResourceError& error) {
+    fail<ResourceError>("the {} back end is not available: {}", name, error.what());
+  }
+}
+
+bool has_kernel_driver(std::string_view name) {
+  if (name == "cuda") return exists_here("/dev/nvidiactl") || exists_here("/dev/dxg");
+  return exists_here(name == "hip" ? "/dev/kfd" : "/dev/dri");
+}
+
+}  // namespace
+
+bool is_device_backend(std::string_view name) { return std::ranges::count(device_backends, name) > 0; }
+
+DeviceSource device_source(std::string_view backend) {
+  const std::string name(backend);
+  return {.devices = [name] { return devices_of(name); },
+          .open =
+              [name](int device) {
+                return Executor(std::make_unique<gpu::DeviceBackend>(name, load(name).open(device)));
+              }};
+}
+
+std::vector<DeviceSource> likely_device_sources() {
+  std::vector<DeviceSource> sources;
+  for (const std::string_view name : device_backends) {
+    if (has_kernel_driver(name) && exists_here(library_path(name))) sources.push_back(device_source(name));
+  }
+  return sources;
+}
+
+}  // namespace linden

@@ -1,0 +1,30 @@
+#pragma once
+
+// The back ends that live in libraries of their own, which are loaded when first asked about.
+
+#include <array>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "exec/executor.hpp"
+#include "exec/gpu/driver.hpp"
+
+namespace linden {
+
+inline constexpr std::array<std::string_view, 3> device_backends{"cuda", "hip", "sycl"};
+
+/// One back end's devices. Both calls throw a ResourceError that says what is needed and what there is.
+struct DeviceSource {
+  std::function<std::vector<gpu::DeviceInfo>()> devices;
+  std::function<Executor(int device)> open;
+};
+
+bool is_device_backend(std::string_view name);
+/// `name` is one of `device_backends`.
+DeviceSource device_source(std::string_view name);
+/// The back ends whose library and kernel driver are both here. It only looks for files.
+std::vector<DeviceSource> likely_device_sources();
+
+}  // namespace linden
