@@ -36,11 +36,11 @@ void launch_kernel(const void* bytes, const Launch& launch) {
   } else {
     const Workspace& workspace = backend.workspace();
     const Reducing<Body> program{unpack<Body>(bytes),
-                                         launch.size,
-                                         static_cast<Result*>(workspace.partials),
-                                         workspace.arrivals,
-                                         static_cast<Result*>(launch.result),
-                                         static_cast<Result*>(launch.mirror)};
+                                 launch.size,
+                                 static_cast<Result*>(workspace.partials),
+                                 workspace.arrivals,
+                                 static_cast<Result*>(launch.result),
+                                 static_cast<Result*>(launch.mirror)};
     launch_program(device, program, Workspace::partial_bytes / sizeof(Result));
   }
 }

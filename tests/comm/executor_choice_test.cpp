@@ -1,0 +1,97 @@
+#include "comm/executor_choice.hpp"
+
+#include "comm/placement.hpp"
+#include "exec/emulated/emulator.hpp"
+#include "support/executors.hpp"
+
+namespace linden::test {
+namespace {
+
+std::vector<int> placed(const std::vector<DeviceView>& ranks) { return place_ranks(ranks); }
+
+TEST(Placement, WithNoTopologyRanksTakeTheDevicesInTurn) {
+  EXPECT_EQ(placed(std::vector(5, DeviceView{.count = 3})), (std::vector{0, 1, 2, 0, 1}));
+  EXPECT_EQ(placed(std::vector(3, DeviceView{.count = 2, .near = 0b11})), (std::vector{0, 1, 0}));
+  EXPECT_EQ(placed({{.count = 1}, {}, {.count = 1}}), (std::vector{0, -1, 0}));
+}
+
+TEST(Placement, RanksTakeNearDevicesButLeaveNoneIdle) {
+  const DeviceView left{.count = 4, .near = 0b1100}, right{.count = 4, .near = 0b0011};
+  EXPECT_EQ(placed({left, right, left, right}), (std::vector{2, 0, 3, 1}));
+  EXPECT_EQ(placed({left, left, left, left}), (std::vector{2, 3, 0, 1}));
+  EXPECT_EQ(placed({left, left, left, left, right, right, right, right}),
+            (std::vector{2, 3, 2, 3, 0, 1, 0, 1}));
+}
+
+TEST(Placement, AnUnknownAddressIsNearNothing) {
+  const std::vector<gpu::DeviceInfo> devices{{.pci_address = ""}, {.pci_address = "7fff:fe:1f.7"}};
+  EXPECT_EQ(view_devices(devices).count, 2);
+  EXPECT_EQ(view_devices(devices).near, 0);
+}
+
+/// Emulated devices that pass for GPUs, one for each rank.
+struct Machine {
+  bool is_gpu = true, opens = true;
+  int asked = 0, opened = -1;
+
+  DeviceSource source() {
+    return {.devices =
+                [this] {
+                  ++asked;
+                  return std::vector(world().size(), gpu::DeviceInfo{.is_gpu = is_gpu});
+                },
+            .open =
+                [this](int device) {
+                  if (!opens) throw ResourceError("the device is busy");
+                  opened = device;
+                  return emulated::make_executor();
+                }};
+  }
+};
+
+ExecutorChoice choose(std::string_view backend, std::vector<DeviceSource> candidates = {}) {
+  return {world(), world().split_by_node(), backend, std::move(candidates)};
+}
+
+GlobalIndex large() { return ExecutorChoice::least_rows_for_a_gpu * world().size(); }
+bool last_rank() { return world().rank() == world().size() - 1; }
+
+TEST(ExecutorChoice, AutoStartsAGpuOnlyForALargeSystem) {
+  Machine machine;
+  const DeviceSource absent{
+      .devices = []() -> std::vector<gpu::DeviceInfo> { throw ResourceError("no driver"); }};
+  ExecutorChoice choice = choose("auto", {absent, machine.source()});
+  EXPECT_EQ(choice.for_rows(large() - 1).name(), "cpu");
+  EXPECT_EQ(machine.asked, 0);
+  EXPECT_FALSE(choice.for_rows(large()).is_host());
+  EXPECT_EQ(choice.for_rows(2 * large()), choice.for_rows(large()));
+  EXPECT_EQ(machine.asked, 1);
+  EXPECT_EQ(machine.opened, world().split_by_node().rank());
+  EXPECT_EQ(choice.for_rows(100).name(), "cpu");
+}
+
+TEST(ExecutorChoice, AutoKeepsToTheProcessorUnlessEveryRankHasAGpu) {
+  Machine busy{.opens = !last_rank()}, processor{.is_gpu = !last_rank()}, fine;
+  EXPECT_EQ(choose("auto", {busy.source()}).for_rows(large()).name(), "cpu");
+  EXPECT_EQ(choose("auto", {processor.source()}).for_rows(large()).name(), "cpu");
+  EXPECT_EQ(choose("auto", std::vector(last_rank() ? 0 : 1, fine.source())).for_rows(large()).name(), "cpu");
+  EXPECT_EQ(choose("cpu", {fine.source()}).for_rows(large()).name(), "cpu");
+}
+
+TEST(ExecutorChoice, OneRanksFailureReachesAll) {
+  EXPECT_TRUE(refuses([] { choose(last_rank() ? "cdua" : "cpu"); }, {"cdua", "cuda"}));
+}
+
+TEST(ExecutorChoice, ADeviceBackEndOpensOrSaysWhyNot) {
+  for (const std::string_view name : device_backends) {
+    try {
+      EXPECT_EQ(choose(last_rank() ? name : "cpu").for_rows(1).name(), last_rank() ? name : "cpu");
+    } catch (const ResourceError& error) {
+      EXPECT_TRUE(std::string(error.what()).starts_with("the " + std::string(name) + " back end "))
+          << error.what();
+    }
+  }
+}
+
+}  // namespace
+}  // namespace linden::test
