@@ -13,7 +13,10 @@ groups[build]="
   libfast-float-dev
   libfmt-dev
   libhwloc-dev
+  libmetis-dev
+  libopenblas-openmp-dev
   libopenmpi-dev
+  libsuperlu-dev
   ninja-build
   nlohmann-json3-dev
   openmpi-bin

@@ -1,0 +1,175 @@
+#include <numeric>
+
+#include "solve/precond/diagonal.hpp"
+#include "solve/precond/entrywise.hpp"
+#include "solve/precond/small_system.hpp"
+#include "solve/registry.hpp"
+
+namespace linden {
+namespace {
+
+enum class Form { automatic, plain, factored };
+
+struct SpaiOptions {
+  Form form = Form::automatic;
+  int longest_row = 32;
+  void describe(OptionReader& v) {
+    v("form", form, {"auto", "plain", "factored"},
+      "Factored is Hermitian and definite, as cg needs; auto picks it if the matrix looks so too");
+    v("longest_row", longest_row, {1, 1000},
+      "A row keeps this many entries at most, where the matrix's are largest");
+  }
+};
+
+/// Of each row, the diagonal (stored even if zero) and the largest other entries, `most` in all.
+/// With `lower`, none from the right of the diagonal.
+template <class T>
+Csr<T> heaviest(const Csr<T>& A, int most, bool lower = false) {
+  const auto candidates = [&](LocalIndex i) {
+    return A.lower_bound(i, i) - A.begin(i) + (lower ? 0 : A.end(i) - A.lower_bound(i, i + 1));
+  };
+  Pattern pattern{A.columns(), HostVector<Offset>(A.rows() + 1), {}};
+  for_each_row(A.offsets(),
+               [&](LocalIndex i) { pattern.offsets[i + 1] = std::min<Offset>(candidates(i) + 1, most); });
+  HostVector<T> values(accumulate_offsets(pattern.offsets));
+  pattern.indices.resize(values.size());
+  for_each_range(split_rows(A.offsets()), [&](int /*part*/, LocalIndex begin, LocalIndex end) {
+    std::vector<std::pair<LocalIndex, T>> row;
+    for (LocalIndex i = begin; i < end; ++i) {
+      row.assign(1, {i, A.at(i, i)});
+      for (Offset k = A.begin(i); k < A.end(i); ++k) {
+        if (lower ? A.index(k) < i : A.index(k) != i) row.emplace_back(A.index(k), A.value(k));
+      }
+      if (std::ssize(row) > most) {
+        std::nth_element(row.begin() + 1, row.begin() + most, row.end(), [](const auto& a, const auto& b) {
+          return std::abs(a.second) > std::abs(b.second);
+        });
+        row.resize(most);
+      }
+      std::sort(row.begin(), row.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
+      for (Offset to = pattern.offsets[i]; const auto& [column, value] : row)
+        pattern.indices[to] = column, values[to++] = value;
+    }
+  });
+  return {std::move(pattern), std::move(values)};
+}
+
+/// Values for a pattern, from `solve_row(i, columns, work, values)` on all threads.
+template <class T, class SolveRow>
+Csr<T> by_rows(const Csr<T>& shape, const SolveRow& solve_row) {
+  HostVector<T> values(shape.nonzeros());
+  for_each_range(split_rows(shape.offsets()), [&](int /*part*/, LocalIndex begin, LocalIndex end) {
+    SmallSystem<Wide<T>> work;
+    for (LocalIndex i = begin; i < end; ++i)
+      solve_row(i, shape.indices().subspan(shape.begin(i), shape.length(i)), work, &values[shape.begin(i)]);
+  });
+  return {shape.pattern(), std::move(values)};
+}
+
+/// Σ conj(A(i, k)) A(j, k).
+template <class T>
+Wide<T> row_product(const Csr<T>& A, LocalIndex i, LocalIndex j) {
+  Wide<T> sum = 0;
+  for (Offset a = A.begin(i), b = A.begin(j); a < A.end(i) && b < A.end(j);) {
+    const LocalIndex left = A.index(a), right = A.index(b);
+    if (left == right) sum += Wide<T>(conjugate(A.value(a))) * Wide<T>(A.value(b));
+    a += left <= right, b += right <= left;
+  }
+  return sum;
+}
+
+/// The M on the pattern of Aᵀ for which ‖I - M A‖ is least in the Frobenius norm, by each row's normal
+/// equations. A's long rows are cut first, so that they do not slow their neighbours.
+template <class T>
+Csr<T> least_squares_inverse(const Matrix<T>& matrix, int longest_row) {
+  const Csr<T>& A = matrix.data().owned;
+  const HostVector<T> fallback = inverse_diagonal(matrix);
+  HostVector<Real<T>> size = filled(A.rows(), std::numeric_limits<Real<T>>::min());
+  for_each_row(A.offsets(), [&](LocalIndex i) {
+    for (Offset k = A.begin(i); k < A.end(i); ++k) size[i] = std::max(size[i], std::abs(A.value(k)));
+  });
+  const Csr<T> S = map_entries(heaviest(A, 4 * longest_row),
+                               [&](LocalIndex i, LocalIndex, T value) { return value / size[i]; });
+  return by_rows(heaviest(transpose(S), longest_row), [&](LocalIndex i, std::span<const LocalIndex> J,
+                                                          auto& work, T* m) {
+    const int n = static_cast<int>(J.size());
+    work.reset(n, 1);
+    for (int p = 0; p < n; ++p) {
+      for (int q = 0; q <= p; ++q) work.a(q, p) = conjugate(work.a(p, q) = row_product(S, J[p], J[q]));
+      work.a(p, p) += 1e-14;  // Rows may be empty, or the same.
+      work.b(p) = conjugate(S.at(J[p], i));
+    }
+    const bool solved = work.solve(0);
+    for (int p = 0; p < n; ++p) m[p] = solved ? T(work.b(p)) / size[J[p]] : T(0);
+    if (std::all_of(m, m + n, is_finite<T>) && std::any_of(m, m + n, [](T value) { return value != T(0); }))
+      return;
+    for (int p = 0; p < n; ++p) m[p] = J[p] == i ? fallback[i] : T(0);
+  });
+}
+
+/// The lower triangular G on A's pattern for which G (sign A) G' has a unit diagonal and is nearest to
+/// the identity (Kolotilina and Yeremin 1993). A row that shows A to be indefinite gets only a diagonal.
+template <class T>
+Csr<T> inverse_factor(const Csr<T>& A, int sign, int longest_row) {
+  return by_rows(heaviest(A, longest_row, true),
+                 [&](LocalIndex i, std::span<const LocalIndex> J, auto& work, T* g) {
+                   const int n = static_cast<int>(J.size());
+                   work.reset(n, 1);
+                   for (int p = 0; p < n; ++p) {
+                     for (int q = 0; q <= p; ++q)
+                       work.a(q, p) = conjugate(work.a(p, q) = Real<T>(sign) * A.at(J[p], J[q]));
+                   }
+                   work.b(n - 1) = 1;
+                   if (work.solve(4 * n * epsilon<T>) && std::real(work.b(n - 1)) > 0) {
+                     const double root = std::sqrt(std::real(work.b(n - 1)));
+                     for (int p = 0; p < n; ++p) g[p] = T(conjugate(work.b(p)) / root);
+                   } else {
+                     std::fill_n(g, n, T(0));
+                     g[n - 1] = 1 / std::sqrt(std::abs(A.at(i, i)));
+                   }
+                 });
+}
+
+/// A sparse approximate inverse of each rank's own block. Applying it takes only products.
+template <class T>
+class Spai final : public Preconditioner<T> {
+ public:
+  Spai(const System<T>& system, const SpaiOptions& options) {
+    const auto fast = [&](Csr<T> block) {
+      return std::make_unique<const FastMatrix<T>>(local_matrix(system.layout().executor(), std::move(block)),
+                                                   system.storage());
+    };
+    const bool looks_definite = system.profile().hermitian() && system.profile().definite_diagonal();
+    if (options.form == Form::plain || (options.form == Form::automatic && !looks_definite)) {
+      first_ = fast(least_squares_inverse(system.matrix(), options.longest_row));
+      return;
+    }
+    const int sign = require_definite_diagonal(system.matrix(), "the factored form of spai");
+    const Csr<T> G = inverse_factor(system.matrix().data().owned, sign, options.longest_row);
+    first_ = fast(G);
+    second_ = fast(map_entries(
+        transpose(G), [&](LocalIndex, LocalIndex, T value) { return Real<T>(sign) * conjugate(value); }));
+    between_.emplace(system.layout());
+  }
+
+  void apply(const Vector<T>& r, Vector<T>& z) const override {
+    if (!second_) return first_->apply(r, z);
+    first_->apply(r, *between_);
+    second_->apply(*between_, z);
+  }
+
+  std::string summary() const override { return second_ ? "factored" : ""; }
+
+ private:
+  std::unique_ptr<const FastMatrix<T>> first_, second_;
+  mutable std::optional<Vector<T>> between_;
+};
+
+}  // namespace
+
+namespace kinds {
+extern const PreconditionerKind spai = PreconditionerKind::of<Spai, SpaiOptions>(
+    "spai", "A sparse approximate inverse, applied by products alone");
+}
+
+}  // namespace linden
