@@ -38,6 +38,18 @@ Halo::Halo(const Layout& layout, std::vector<GlobalIndex> ghosts)
   readers_ = neighbours(counts);
 }
 
+std::shared_ptr<const Halo> make_halo(const Layout& layout, std::vector<GlobalIndex> wanted) {
+  std::erase_if(wanted, [&](GlobalIndex index) { return layout.owns(index); });
+  std::sort(wanted.begin(), wanted.end());
+  return std::make_shared<const Halo>(layout,
+                                      std::vector(wanted.begin(), std::unique(wanted.begin(), wanted.end())));
+}
+
+LocalIndex Halo::ghost_index(GlobalIndex global) const {
+  return layout_.owned() +
+         static_cast<LocalIndex>(std::lower_bound(ghosts_.begin(), ghosts_.end(), global) - ghosts_.begin());
+}
+
 std::unique_ptr<InFlight> Halo::start(const void* packed, void* ghosts, std::size_t element_bytes) const {
   return layout_.comm().start(messages(readers_, packed, element_bytes),
                               messages(owners_, ghosts, element_bytes));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <span>
 #include <vector>
@@ -29,6 +30,16 @@ class Halo {
   const std::vector<Neighbour>& readers() const { return readers_; }
   bool idle() const { return owners_.empty() && readers_.empty(); }
 
+  /// Owned entries and then ghosts, in one numbering.
+  LocalIndex extent() const { return layout_.owned() + size(); }
+  GlobalIndex global(LocalIndex local) const {
+    return local < layout_.owned() ? layout_.first() + local : ghosts_[local - layout_.owned()];
+  }
+  /// `global` must be owned or a ghost.
+  LocalIndex local(GlobalIndex global) const {
+    return layout_.owns(global) ? static_cast<LocalIndex>(global - layout_.first()) : ghost_index(global);
+  }
+
   /// Sends an element for each of `shared()` and receives one for each ghost.
   [[nodiscard]] std::unique_ptr<InFlight> start(const void* packed, void* ghosts,
                                                 std::size_t element_bytes) const;
@@ -46,19 +57,32 @@ class Halo {
     return fetched;
   }
 
-  /// What the readers hold for each of `shared()`, given a value for each ghost.
+  /// Sets the ghosts' part of `extent()` entries from their owners' parts.
   template <class T>
-  HostVector<T> collect(const T* ghosts) const {
-    HostVector<T> collected(shared_.size());
-    start_back(ghosts, collected.data(), sizeof(T)).reset();
-    return collected;
+  void spread(HostVector<T>& values, int width = 1) const {
+    const HostVector<T> fetched = fetch(values.data(), width);
+    std::copy(fetched.begin(), fetched.end(), values.end() - fetched.size());
+  }
+
+  /// The other way: calls `combine(owned, theirs)` for each value that a reader holds as a ghost.
+  template <class T, class Combiner>
+  void collect(HostVector<T>& values, const Combiner& combine, int width = 1) const {
+    HostVector<T> theirs(shared_.size() * width);
+    start_back(values.data() + Offset{layout_.owned()} * width, theirs.data(), width * sizeof(T)).reset();
+    for (std::size_t k = 0; k < theirs.size(); ++k)
+      combine(values[Offset{shared_[k / width]} * width + k % width], theirs[k]);
   }
 
  private:
+  LocalIndex ghost_index(GlobalIndex global) const;
+
   Layout layout_;
   std::vector<GlobalIndex> ghosts_;
   std::vector<LocalIndex> shared_;
   std::vector<Neighbour> owners_, readers_;
 };
+
+/// The halo of whichever of `wanted`, in any order and with repeats, this rank does not own. Collective.
+std::shared_ptr<const Halo> make_halo(const Layout& layout, std::vector<GlobalIndex> wanted);
 
 }  // namespace linden

@@ -43,7 +43,8 @@ void* map_huge(std::size_t bytes) {
   char* start = static_cast<char*>(mapping) + lead;
   if (lead > 0) munmap(mapping, lead);
   munmap(start + size, huge_page - lead);
-  madvise(start, size, MADV_HUGEPAGE);
+  // A huge page is cleared whole on first touch, so a last one that is mostly spare stays small.
+  madvise(start, (bytes + huge_page / 2) / huge_page * huge_page, MADV_HUGEPAGE);
   static std::atomic<std::size_t> turn;
   return start + turn++ % stagger_count * stagger_step;
 }

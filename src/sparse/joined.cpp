@@ -1,0 +1,204 @@
+#include "sparse/joined.hpp"
+
+#include <numeric>
+
+#include "core/parallel.hpp"
+#include "sparse/blocks.hpp"
+
+namespace linden {
+namespace {
+
+template <class T>
+struct Entry {
+  GlobalIndex row, column;
+  T value;
+};
+
+/// Sends each neighbour the rows `row_of(k)` for its range of k, and returns what arrives.
+template <class T, class RowOf>
+HostVector<Entry<T>> exchange_rows(const Csr<T>& block, const Halo& rows, const Halo& columns,
+                                   const std::vector<Halo::Neighbour>& neighbours, const RowOf& row_of) {
+  HostVector<Entry<T>> out;
+  std::vector<std::int64_t> counts(rows.layout().comm().size());
+  for (const auto& [rank, begin, end] : neighbours) {
+    for (LocalIndex n = begin; n < end; ++n) {
+      const LocalIndex row = row_of(n);
+      for (Offset k = block.begin(row); k < block.end(row); ++k) {
+        out.push_back({rows.global(row), columns.global(block.index(k)), block.value(k)});
+      }
+      counts[rank] += block.length(row);
+    }
+  }
+  return rows.layout().comm().template all_to_all<Entry<T>>(out, counts);
+}
+
+/// The entries as `count` rows; repeated ones are summed in the order given.
+template <class T>
+Csr<T> compress(const HostVector<Entry<T>>& entries, LocalIndex count, const Halo& rows,
+                const Halo& columns) {
+  std::vector<std::pair<Offset, Offset>> order(entries.size());
+  for (std::size_t k = 0; k < order.size(); ++k) {
+    order[k] = {Offset{rows.local(entries[k].row)} << 32 | columns.local(entries[k].column), k};
+  }
+  std::sort(order.begin(), order.end());
+  Pattern pattern{columns.extent(), HostVector<Offset>(count + 1, 0), {}};
+  HostVector<T> values;
+  Offset last = -1;
+  for (const auto& [key, k] : order) {
+    if (std::exchange(last, key) != key) {
+      ++pattern.offsets[(key >> 32) + 1];
+      pattern.indices.push_back(static_cast<LocalIndex>(key));
+      values.push_back(T(0));
+    }
+    values.back() += entries[k].value;
+  }
+  accumulate_offsets(pattern.offsets);
+  return {std::move(pattern), std::move(values)};
+}
+
+/// The first `kept` rows of `block` plus `entries`, as `count` rows, with only the ghosts in use.
+template <class T>
+Joined<T> merge(const Csr<T>& block, LocalIndex kept, const Halo& old, const HostVector<Entry<T>>& entries,
+                LocalIndex count, const Halo& rows) {
+  const LocalIndex owned = old.layout().owned();
+  std::vector<LocalIndex> moved(old.size(), -1);
+  for (LocalIndex row = 0; row < kept; ++row) {
+    for (Offset k = block.end(row); k > block.begin(row) && block.index(k - 1) >= owned; --k)
+      moved[block.index(k - 1) - owned] = 0;
+  }
+  std::vector<GlobalIndex> wanted;
+  for (LocalIndex g = 0; g < old.size(); ++g) {
+    if (moved[g] == 0) wanted.push_back(old.ghosts()[g]);
+  }
+  for (const Entry<T>& entry : entries) wanted.push_back(entry.column);
+  auto halo = make_halo(old.layout(), std::move(wanted));
+  for (LocalIndex g = 0; g < old.size(); ++g) moved[g] = halo->local(old.ghosts()[g]);
+  const Csr<T> more = compress(entries, count, rows, *halo);
+
+  const auto visit = [&](LocalIndex row, const auto& emit) {
+    Offset m = more.begin(row);
+    const Offset stop = more.end(row);
+    for (Offset k = row < kept ? block.begin(row) : 0, end = row < kept ? block.end(row) : 0; k < end; ++k) {
+      const LocalIndex column = block.index(k) < owned ? block.index(k) : moved[block.index(k) - owned];
+      for (; m < stop && more.index(m) < column; ++m) emit(more.index(m), more.value(m));
+      emit(column, m < stop && more.index(m) == column ? block.value(k) + more.value(m++) : block.value(k));
+    }
+    for (; m < stop; ++m) emit(more.index(m), more.value(m));
+  };
+  Pattern pattern{halo->extent(), HostVector<Offset>(count + 1), {}};
+  parallel_for(count, [&](LocalIndex row) {
+    Offset length = 0;
+    if (row < kept && more.length(row) == 0) {
+      length = block.length(row);
+    } else {
+      visit(row, [&](LocalIndex, T) { ++length; });
+    }
+    pattern.offsets[row + 1] = length;
+  });
+  HostVector<T> values(accumulate_offsets(pattern.offsets));
+  pattern.indices.resize(values.size());
+  for_each_row(pattern.offsets, [&](LocalIndex row) {
+    Offset to = pattern.offsets[row];
+    visit(row, [&](LocalIndex column, T value) { pattern.indices[to] = column, values[to++] = value; });
+  });
+  return {rows.layout(), {std::move(pattern), std::move(values)}, std::move(halo)};
+}
+
+std::shared_ptr<const Halo> with_whole_blocks(const Halo& halo, int block_size) {
+  std::vector<GlobalIndex> wanted;
+  for (const GlobalIndex ghost : halo.ghosts()) {
+    for (int i = 0; i < block_size; ++i) wanted.push_back(ghost / block_size * block_size + i);
+  }
+  return make_halo(halo.layout(), std::move(wanted));
+}
+
+/// Row i's entries at the positions [begin(i), end(i)), with `shift` taken off their columns.
+template <class To, class T, class Begin, class End>
+Csr<To> take_entries(const Csr<T>& A, LocalIndex columns, LocalIndex shift, const Begin& begin,
+                     const End& end) {
+  Pattern pattern{columns, HostVector<Offset>(A.rows() + 1), {}};
+  parallel_for(A.rows(), [&](LocalIndex row) { pattern.offsets[row + 1] = end(row) - begin(row); });
+  HostVector<To> values(accumulate_offsets(pattern.offsets));
+  pattern.indices.resize(values.size());
+  for_each_row(pattern.offsets, [&](LocalIndex row) {
+    for (Offset k = begin(row), to = pattern.offsets[row], stop = pattern.offsets[row + 1]; to < stop;
+         ++k, ++to) {
+      pattern.indices[to] = A.index(k) - shift;
+      values[to] = static_cast<To>(A.value(k));
+    }
+  });
+  return {std::move(pattern), std::move(values)};
+}
+
+}  // namespace
+
+template <class T>
+Joined<T> join(const Matrix<T>& A, int block_size) {
+  const Csr<T>&owned = A.data().owned, &ghost = A.data().ghost;
+  const auto halo = block_size > 1 ? with_whole_blocks(*A.data().halo, block_size) : A.data().halo;
+  if (halo->size() == 0) return {A.layout(), fill_blocks(owned, {block_size, block_size}), halo};
+  std::vector<LocalIndex> moved;
+  for (const GlobalIndex global : A.data().halo->ghosts()) moved.push_back(halo->local(global));
+  HostVector<T> values(owned.nonzeros() + ghost.nonzeros());
+  Pattern pattern{halo->extent(), HostVector<Offset>(owned.rows() + 1),
+                  HostVector<LocalIndex>(values.size())};
+  pattern.offsets[0] = 0;
+  for_each_row(owned.offsets(), [&](LocalIndex row) {
+    Offset to = owned.begin(row) + ghost.begin(row);
+    for (Offset k = owned.begin(row); k < owned.end(row); ++k)
+      pattern.indices[to] = owned.index(k), values[to++] = owned.value(k);
+    for (Offset k = ghost.begin(row); k < ghost.end(row); ++k)
+      pattern.indices[to] = moved[ghost.index(k)], values[to++] = ghost.value(k);
+    pattern.offsets[row + 1] = to;
+  });
+  return {A.layout(), fill_blocks(Csr<T>(std::move(pattern), std::move(values)), {block_size, block_size}),
+          halo};
+}
+
+template <class To, class T>
+Matrix<To> split(const Joined<T>& A) {
+  const Csr<T>& block = A.block;
+  if (A.halo->size() == 0)
+    return make_matrix(A.layout, convert<To>(block), empty_block<To>(block.rows()), A.halo);
+  const LocalIndex owned = A.halo->layout().owned();
+  HostVector<Offset> middles(block.rows());
+  parallel_for(block.rows(), [&](LocalIndex row) {
+    Offset k = block.end(row);
+    while (k > block.begin(row) && block.index(k - 1) >= owned) --k;
+    middles[row] = k;
+  });
+  const auto middle = [&](LocalIndex row) { return middles[row]; };
+  return make_matrix(
+      A.layout,
+      take_entries<To>(
+          block, owned, 0, [&](LocalIndex row) { return block.begin(row); }, middle),
+      take_entries<To>(block, A.halo->size(), owned, middle, [&](LocalIndex row) { return block.end(row); }),
+      A.halo);
+}
+
+template <class T>
+Joined<T> with_ghost_rows(const Joined<T>& B, const Halo& wanted) {
+  if (B.layout.comm().size() == 1) return B;
+  const auto entries = exchange_rows(B.block, wanted, *B.halo, wanted.readers(),
+                                     [&](LocalIndex k) { return wanted.shared()[k]; });
+  return merge(B.block, B.block.rows(), *B.halo, entries, wanted.extent(), wanted);
+}
+
+template <class T>
+Joined<T> sum_to_owners(const Csr<T>& block, const Halo& rows, std::shared_ptr<const Halo> columns) {
+  const Layout& layout = rows.layout();
+  if (layout.comm().size() == 1) return {layout, block, std::move(columns)};
+  const auto entries =
+      exchange_rows(block, rows, *columns, rows.owners(), [&](LocalIndex k) { return layout.owned() + k; });
+  return merge(block, layout.owned(), *columns, entries, layout.owned(), rows);
+}
+
+#define INSTANTIATE(T)                                               \
+  template Joined<T> join(const Matrix<T>&, int);                    \
+  template Matrix<T> split<T>(const Joined<T>&);                     \
+  template Joined<T> with_ghost_rows(const Joined<T>&, const Halo&); \
+  template Joined<T> sum_to_owners(const Csr<T>&, const Halo&, std::shared_ptr<const Halo>);
+LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
+template Matrix<float> split<float>(const Joined<double>&);
+
+}  // namespace linden
