@@ -35,6 +35,7 @@ groups[lint]="
   shellcheck
 "
 groups[bench]="
+  gmsh
   libpetsc-real-dev
   pkg-config
   python3-scipy
