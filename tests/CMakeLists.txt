@@ -1,9 +1,11 @@
 find_package(GTest REQUIRED)
+find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
+find_package(ZLIB REQUIRED)
 
 # One program holds the tests of the library; `tests/` mirrors `src/`.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(linden_tests ${sources})
-target_link_libraries(linden_tests PRIVATE linden_library GTest::gtest)
+target_link_libraries(linden_tests PRIVATE linden_library GTest::gtest ZLIB::ZLIB)
 target_include_directories(linden_tests PRIVATE .)
 linden_compile_options(linden_tests)
 # Tests spend their time in the library, so they are compiled for a quick build.
@@ -22,4 +24,12 @@ if(LINDEN_WITH_MPI)
       COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:linden_tests> --gtest_brief=1)
     set_tests_properties(library_on_${ranks}_ranks PROPERTIES ENVIRONMENT "${LINDEN_MPI_ENVIRONMENT}" TIMEOUT 900)
   endforeach()
+endif()
+
+# The command and the examples, run as a user would run them.
+add_test(NAME command
+  COMMAND Python3::Interpreter -B -m unittest discover --start-directory "${CMAKE_CURRENT_SOURCE_DIR}/cli")
+set_tests_properties(command PROPERTIES ENVIRONMENT "LINDEN_BUILD=${PROJECT_BINARY_DIR}")
+if(LINDEN_WITH_MPI)
+  set_property(TEST command APPEND PROPERTY ENVIRONMENT "LINDEN_MPIEXEC=${MPIEXEC_EXECUTABLE}" ${LINDEN_MPI_ENVIRONMENT})
 endif()

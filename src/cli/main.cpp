@@ -19,7 +19,7 @@ Exit run(const Communicator& world, int argc, const char* const* argv) {
 /// Most errors reach every rank, and then the first speaks for all. A rank that is alone with its
 /// error cannot know what the others are waiting for, so it ends them.
 int leave(const Communicator& world, Exit exit, const char* message) {
-  constexpr double patience_seconds = 5;
+  constexpr double patience_seconds = 3;
   const int status = static_cast<int>(exit);
   if (!world.meet(patience_seconds)) {
     std::fprintf(stderr, "linden: rank %d: %s\n", world.rank(), message);

@@ -107,12 +107,7 @@ std::pair<Layout, GlobalRows<T>> expand(const Communicator& comm, const Entries&
     append(stored, std::move(twins));
     rows = assemble_rows(layout, std::move(stored));
   }
-  comm.together([&] {
-    parallel_for(rows.offsets.back(), [&](Offset k) {
-      if (!is_finite(rows.values[k]))
-        fail("{}: repeated entries in column {} add up to infinity", entries.origin, rows.columns[k] + 1);
-    });
-  });
+  comm.together([&] { require_finite_sums(rows, entries.origin); });
   return {layout, std::move(rows)};
 }
 
@@ -146,6 +141,16 @@ void require_sensible_size(const Communicator& comm, std::string_view origin, Gl
   require_capacity(comm, fmt::format("{}: a size of {} by {}", origin, rows, columns),
                    static_cast<double>(std::max(rows, columns)), bytes_per_row * static_cast<double>(rows));
 }
+
+template <class T>
+void require_finite_sums(const GlobalRows<T>& rows, std::string_view origin) {
+  parallel_for(rows.offsets.back(), [&](Offset k) {
+    if (!is_finite(rows.values[k]))
+      fail("{}: repeated entries in column {} add up to infinity", origin, rows.columns[k] + 1);
+  });
+}
+template void require_finite_sums(const GlobalRows<double>&, std::string_view);
+template void require_finite_sums(const GlobalRows<Complex>&, std::string_view);
 
 Layout column_layout(const Layout& rows, GlobalIndex columns) {
   return columns == rows.global() ? rows : Layout::even(rows.executor(), rows.comm(), columns);

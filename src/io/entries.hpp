@@ -44,6 +44,10 @@ Matrix<T> to_scalar(const AnyMatrix& A, std::string_view name);
 /// For a reader that makes rows itself: the layout of the columns. Collective.
 Layout column_layout(const Layout& rows, GlobalIndex columns);
 
+/// Finite entries can overflow when repeated ones are merged.
+template <class T>
+void require_finite_sums(const GlobalRows<T>& rows, std::string_view origin);
+
 /// Refuses a size that is empty, or more than the ranks can hold. Collective.
 void require_sensible_size(const Communicator& comm, std::string_view origin, GlobalIndex rows,
                            GlobalIndex columns);

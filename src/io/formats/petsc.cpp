@@ -173,7 +173,10 @@ class Reader {
       fail("{}: the row lengths add up to {}, but the header says {} entries", name(), total, object.count);
     rows.columns = read_integers(object.indices_at, begin, count, object.columns - 1, "the column");
     rows.values = read_values<T>(object, begin, count);
-    comm.together([&] { sort_and_merge(rows); });
+    comm.together([&] {
+      sort_and_merge(rows);
+      if (rows.offsets.back() < count) require_finite_sums(rows, name());
+    });
     return make_matrix(layout, column_layout(layout, object.columns), std::move(rows));
   }
 

@@ -1,0 +1,48 @@
+// Memory and threads on the host.
+
+#include <algorithm>
+
+#include "core/parallel.hpp"
+#include "support/executors.hpp"
+
+namespace linden::test {
+namespace {
+
+TEST(HostMemory, BlocksOfEverySizeAreAlignedAndWhole) {
+  for (const std::size_t bytes : {1, 64, (1 << 20) - 1, 1 << 20, 2 << 20, (5 << 20) + 3}) {
+    const HostVector<char> ones = filled<char>(bytes, 1), twos = filled<char>(bytes, 2);
+    EXPECT_EQ(reinterpret_cast<std::uintptr_t>(ones.data()) % 64, 0);
+    EXPECT_EQ(std::string_view(ones.data(), bytes).find('\2'), std::string_view::npos);
+    EXPECT_EQ(ones.back() + twos.back(), 3);
+  }
+}
+
+TEST(HostMemory, AnImpossibleBlockIsAResourceError) {
+  EXPECT_GT(available_host_bytes(), 0);
+  EXPECT_TRUE(refuses<ResourceError>([] { allocate_host(std::size_t{1} << 62); }, {"out of memory"}));
+}
+
+TEST(Parallel, VisitsEachIndexOnce) {
+  for (const int count : {0, 1, 50001}) {
+    std::vector<int> visits(count);
+    parallel_for(count, [&](int i) { ++visits[i]; });
+    EXPECT_EQ(std::count(visits.begin(), visits.end(), 1), count);
+  }
+}
+
+TEST(Parallel, RethrowsTheFirstPartsError) {
+  const auto work = [](int part) {
+    if (part > 1) throw InputError("part " + std::to_string(part));
+  };
+  EXPECT_TRUE(refuses([&] { for_each_part(7, work); }, {"part 2"}));
+}
+
+TEST(Parallel, SplitsRowsByTheirEntries) {
+  std::vector<Offset> offsets{0, 1, 1, 1, 1, 1, 11, 11};
+  EXPECT_EQ(accumulate_offsets(offsets), 27);
+  EXPECT_EQ(split_rows(offsets, 2), (std::vector<LocalIndex>{0, 6, 7}));
+  EXPECT_EQ(split_rows(offsets, 2, 4), (std::vector<LocalIndex>{0, 4, 7}));
+}
+
+}  // namespace
+}  // namespace linden::test
