@@ -28,6 +28,7 @@ add_library(Linden::linden ALIAS linden_library)
 
 if(LINDEN_BUILD_TESTS)
   enable_testing()
+  add_subdirectory(benchmarks/cusparse)
   add_subdirectory(examples)
   add_subdirectory(tests)
 endif()

@@ -6,8 +6,10 @@ JOBS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 ARGS ?=
 # The benchmarks need SciPy, which Debian installs for its own Python.
 PYTHON ?= /usr/bin/python3
+# The device back ends that `test` compiles and links, with or without a device.
+DEVICES ?= cuda hip
 
-.PHONY: all run configure-checked test lint format docs bench bench-spmv bench-solvers clean
+.PHONY: all run configure-checked test test-sycl gpu-check lint format docs bench bench-spmv bench-solvers clean
 .NOTPARALLEL:
 
 all:
@@ -20,11 +22,19 @@ run: all
 
 configure-checked:
 	@scripts/install-deps.sh build test
+	@for device in $(DEVICES); do scripts/device-compiler.sh $$device >/dev/null || exit; done
 	cmake --preset release -DLINDEN_BUILD_TESTS=ON -DLINDEN_WARNINGS_AS_ERRORS=ON
 
 test: configure-checked
-	cmake --build build --parallel $(JOBS)
+	cmake --build build --parallel $(JOBS) --target $(DEVICES:%=linden_%) all
 	ctest --preset release
+
+test-sycl: DEVICES = sycl
+test-sycl: configure-checked
+	JOBS=$(JOBS) scripts/test-sycl.sh $(ARGS)
+
+gpu-check:
+	JOBS=$(JOBS) scripts/gpu-bundle.sh
 
 lint: configure-checked
 	JOBS=$(JOBS) scripts/lint.sh
@@ -42,4 +52,4 @@ bench-spmv bench-solvers: bench-%: all
 	$(PYTHON) benchmarks/$*.py $(ARGS)
 
 clean:
-	rm -rf build build-debug
+	rm -rf build build-debug build-gpu

@@ -8,9 +8,11 @@ set(LINDEN_CUDA_ARCHITECTURES "80;90" CACHE STRING "Compute capabilities; later 
 set(LINDEN_HIP_ARCHITECTURES "gfx90a" CACHE STRING "AMD architectures")
 set(LINDEN_DEVICE_DIRECTORY "${PROJECT_BINARY_DIR}/lib/linden")
 
-find_program(LINDEN_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
+# Last come the folders that scripts/device-compiler.sh installs into.
+set(fetched "$ENV{HOME}/.cache/linden")
+find_program(LINDEN_NVCC nvcc HINTS ENV CUDA_HOME PATHS /usr/local/cuda "${fetched}/cuda" PATH_SUFFIXES bin)
 find_program(LINDEN_HIPCC hipcc HINTS ENV ROCM_PATH PATHS /opt/rocm PATH_SUFFIXES bin)
-find_program(LINDEN_ICPX icpx)
+find_program(LINDEN_ICPX icpx PATHS "${fetched}/sycl/bin")
 
 # linden_device_backend(NAME SOURCE file COMPILER variable DRIVER file... FLAGS flag... LINK command...)
 # The target linden_NAME exists if the compiler does. It is built by default if LINDEN_DEVICES says so.

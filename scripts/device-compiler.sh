@@ -4,7 +4,7 @@
 # HIP's is Debian's. The others come from conda-forge, into ~/.cache/linden.
 set -euo pipefail
 
-cache=${XDG_CACHE_HOME:-$HOME/.cache}/linden
+cache=$HOME/.cache/linden
 
 # from_conda FOLDER PROGRAM PACKAGE...
 from_conda() {

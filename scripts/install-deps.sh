@@ -26,6 +26,11 @@ groups[test]="
   libgtest-dev
   python3
 "
+groups[hip]="
+  hipcc
+  libamdhip64-dev
+  rocm-device-libs
+"
 groups[lint]="
   clang-format-19
   clang-tidy-19

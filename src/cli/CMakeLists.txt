@@ -5,6 +5,7 @@ add_executable(linden ${sources})
 set_target_properties(linden PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 target_link_libraries(linden PRIVATE linden_library linden_bench CLI11::CLI11)
 linden_compile_options(linden)
+add_dependencies(linden linden_devices)
 # The parser's library is slow to optimise, and runs once.
 set_source_files_properties(parser.cpp PROPERTIES
   COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS LINDEN_VERSION="${PROJECT_VERSION}")

@@ -119,6 +119,8 @@ class RuntimeDevice final : public Driver {
     return available;
   }
 
+  void* native_stream() override { return stream_; }
+
   void copy(void* to, const void* from, std::size_t bytes, Direction direction) override {
     select();
     const auto kind = direction == Direction::to_device ? RUNTIME(MemcpyHostToDevice)

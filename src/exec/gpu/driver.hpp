@@ -36,6 +36,8 @@ class Driver {
   virtual void note_lent(void* /*block*/, std::size_t /*bytes*/, Memory /*memory*/) {}
   virtual void note_returned(void* /*block*/, Memory /*memory*/) {}
 
+  /// The stream, for a vendor's library to launch on; null if there is no such thing.
+  virtual void* native_stream() { return nullptr; }
   virtual void copy(void* to, const void* from, std::size_t bytes, Direction direction) = 0;
   virtual void synchronize() = 0;
   virtual void record_event() = 0;
