@@ -2,6 +2,7 @@
 
 #include "kernels/krylov.hpp"
 #include "kernels/product.hpp"
+#include "kernels/split.hpp"
 #include "kernels/triangle.hpp"
 #include "kernels/vector.hpp"
 #include "kernels/verdict.hpp"
@@ -20,6 +21,7 @@ LINDEN_HOST_INLINE void visit_kernels_of(Visitor& visitor) {
   visit(visitor, VerdictKernels<T>{});
   visit(visitor, KrylovKernels<T>{});
   visit(visitor, TriangleKernels<T>{});
+  visit(visitor, SplitKernels<T>{});
 }
 
 /// Calls `visitor.add<Kernel>()` for each kernel that every back end must provide.

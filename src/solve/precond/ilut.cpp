@@ -35,14 +35,15 @@ class ThresholdElimination {
       : options_(options), column_at_(B.rows()), w_(B.rows()), seen_in_(filled<LocalIndex>(B.rows(), -1)) {
     std::iota(column_at_.begin(), column_at_.end(), 0);
     place_ = column_at_;
-    const double budget = options.fill * static_cast<double>(B.nonzeros());
+    const double rows = B.rows(), per_row = options.fill * static_cast<double>(B.nonzeros()) / rows;
     for (LocalIndex i = 0; i < B.rows(); ++i) {
       eliminate(B, i);
       const Entry pivot = take_pivot(i);
       std::erase_if(upper_,
                     [&](const Entry& entry) { return entry.size <= options.drop_tolerance * pivot.size; });
-      // Early rows leave most of their share, which the separators then need.
-      const double share = (budget - static_cast<double>(values_.size())) / (B.rows() - i);
+      // Most rows leave much of their share, and the few that separate them draw on those savings.
+      const double saved = per_row * i - static_cast<double>(values_.size());
+      const double share = per_row + saved / std::min(rows - i, std::sqrt(rows));
       const auto most = static_cast<std::size_t>(std::clamp<double>(share / 2, B.length(i), B.rows()));
       append(lower_, most);
       middle_.push_back(std::ssize(values_));
