@@ -1,3 +1,4 @@
+#include "exec/emulated/emulator.hpp"
 #include "solve/krylov/basis.hpp"
 #include "solve/preconditioning.hpp"
 
@@ -148,6 +149,29 @@ TEST_P(Krylov, RefinementStopsWhenItGainsNothing) {
   const Entries A{2, 2, {{0, 0, 2}, {1, 1, 2}}};
   EXPECT_EQ(solve<double>(executor(), A, {1, 1}, with(refinement)).result.status, Status::stagnated);
   EXPECT_EQ(solve<double>(executor(), A.scaled(3), {1, 1}, with(refinement)).result.status, Status::diverged);
+}
+
+TEST(KrylovTraffic, AStepAllocatesNothingAndWaitsAsLittleAsItCan) {
+  if (world().size() > 1) GTEST_SKIP() << "on several ranks, every reduction waits";
+  const Executor device = emulated::make_executor();
+  const Matrix<double> A = distribute<double>(device, diffusion({.nx = 20, .ny = 20}));
+  const Vector<double> b = noise_vector<double>(A.layout());
+  for (const auto& [method, waits] : {std::pair{bicgstab, 1}, {minres, 1}, {refinement, 1}, {gmres, 2}}) {
+    const auto solver = make_solver(A, Json::parse(with(method, "chebyshev")));
+    std::vector<emulated::Activity> after;
+    for (int pass = 0; pass < 2; ++pass) {  // The first lets GMRES grow its basis.
+      Vector<double> x(A.layout(), 0.0);
+      after.clear();
+      solver->solve(b, x, [&](int iteration, double) {
+        after.push_back(emulated::activity(device));
+        return iteration < 5;
+      });
+    }
+    ASSERT_EQ(after.size(), 5) << method;
+    EXPECT_EQ(after[4].allocations, after[0].allocations) << method;
+    EXPECT_EQ(after[4].bytes_to_host, after[0].bytes_to_host) << method;
+    EXPECT_EQ(after[4].waits - after[0].waits, 4 * waits) << method;
+  }
 }
 
 }  // namespace linden::test
