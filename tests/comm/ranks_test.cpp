@@ -79,8 +79,9 @@ TEST_P(Ghosts, ArriveFromTheirOwnersAndGoBack) {
   }
   const auto halo = std::make_shared<const Halo>(layout, ghosts);
   EXPECT_EQ(halo->fetch(owned.data()), wanted);
-  const HostVector<double> returned = halo->collect(wanted.data());
-  for (std::size_t k = 0; k < returned.size(); ++k) EXPECT_EQ(returned[k], owned[halo->shared()[k]]);
+  HostVector<double> both = owned;
+  both.insert(both.end(), wanted.begin(), wanted.end());
+  halo->collect(both, [](double mine, double theirs) { EXPECT_EQ(theirs, mine); });
 
   Exchange<double> exchange(halo);
   const Array<const double> values = upload(executor(), owned);
