@@ -50,6 +50,9 @@ class Minres final : public Method<T> {
       s = beta_next / gamma;
 
       const double of_r = s * s, of_v = -c * phi_bar / gamma;
+      // The new residual's norm follows from sums already here, so this pass need not be waited for.
+      r_norm = std::sqrt(
+          std::abs(of_v * of_v * sums.real(0) + 2 * of_v * of_r * sums.real(1) + of_r * of_r * sums.real(2)));
       map(layout_, kernels::MinresAdvance<T>{.of_z = R(sign / beta / gamma),
                                              .of_w = R(-delta / gamma),
                                              .of_next = R(-epsilon_k / gamma),
@@ -62,8 +65,6 @@ class Minres final : public Method<T> {
                                              .next = w_next.data(),
                                              .x = x.data(),
                                              .r = r.data()});
-      r_norm = std::sqrt(
-          std::abs(of_v * of_v * sums.real(0) + 2 * of_v * of_r * sums.real(1) + of_r * of_r * sums.real(2)));
       phi_bar *= s;
       beta_old = std::exchange(beta, beta_next);
       std::swap(v, v_next), std::swap(z, z_next), std::swap(w, w_next), std::swap(vz, vz_next);
