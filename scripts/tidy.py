@@ -1,32 +1,55 @@
-"""Runs clang-tidy, in parallel, on those of the given files that the build compiles."""
+"""Runs clang-tidy, in parallel, on those of the given files that the build compiles.
+
+A file costs seconds, so one that was clean is skipped until something that clang-tidy sees changes.
+"""
 
 import argparse
+import hashlib
 import json
 import os
+import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-BUILD = Path(__file__).resolve().parent.parent / "build"
-DATABASE = BUILD / "lint" / "compile_commands.json"
+ROOT = Path(__file__).resolve().parent.parent
+LINT = ROOT / "build" / "lint"
+CLEAN = LINT / "clean"
+DATABASE = "compile_commands.json"
+# The compiler has had its say on warnings, and some of its flags mean nothing to Clang.
+TIDY = ["clang-tidy-19", "--quiet", "-p", str(LINT), "--extra-arg=-w"]
 
 
-def write_database() -> set[Path]:
+def write_database() -> dict[Path, dict[str, str]]:
     """Keeps one command for each file. Of a SIMD file's several, the last is for the widest level."""
-    commands = {entry["file"]: entry for entry in json.loads((BUILD / DATABASE.name).read_text())}
-    DATABASE.parent.mkdir(exist_ok=True)
-    DATABASE.write_text(json.dumps(list(commands.values())))
-    return {Path(file).resolve() for file in commands}
+    entries = {Path(e["file"]).resolve(): e for e in json.loads((LINT.parent / DATABASE).read_text())}
+    (LINT / DATABASE).write_text(json.dumps(list(entries.values())))
+    return entries
 
 
-def is_clean(file: Path) -> bool:
-    # The compiler has had its say on warnings, and some of its flags mean nothing to Clang.
-    command = ["clang-tidy-19", "--quiet", "-p", str(DATABASE.parent), "--extra-arg=-w", str(file)]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode != 0:
-        print(done.stdout + done.stderr, end="", flush=True)
-    return done.returncode == 0
+def fingerprint(entry: dict[str, str]) -> str:
+    """Of the command, the checks, and the file with all that it includes."""
+    words = shlex.split(entry["command"])
+    words[words.index("-o") + 1] = "-"
+    listing = subprocess.run(
+        [*words, "-M"], cwd=entry["directory"], capture_output=True, text=True, check=False
+    )
+    digest = hashlib.sha256(repr((TIDY, words)).encode())
+    for name in [f"{ROOT}/.clang-tidy", entry["file"], *shlex.split(listing.stdout.replace("\\\n", ""))[1:]]:
+        digest.update(Path(entry["directory"], name).read_bytes())
+    return digest.hexdigest()
+
+
+def is_clean(entry: dict[str, str]) -> bool:
+    mark = CLEAN / fingerprint(entry)
+    if not mark.exists():
+        done = subprocess.run([*TIDY, entry["file"]], capture_output=True, text=True, check=False)
+        if done.returncode == 0:
+            mark.touch()
+        else:
+            print(done.stdout or done.stderr, end="", flush=True)
+    return mark.exists()
 
 
 def main() -> int:
@@ -34,8 +57,10 @@ def main() -> int:
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("files", type=Path, nargs="+")
     args = parser.parse_args()
-    compiled = write_database() & {file.resolve() for file in args.files}
-    longest_first = sorted(compiled, key=lambda file: -file.stat().st_size)
+    CLEAN.mkdir(parents=True, exist_ok=True)
+    entries = write_database()
+    compiled = entries.keys() & {file.resolve() for file in args.files}
+    longest_first = [entries[file] for file in sorted(compiled, key=lambda file: -file.stat().st_size)]
     with ThreadPoolExecutor(args.jobs) as pool:
         clean = list(pool.map(is_clean, longest_first))
     print(f"clang-tidy: {sum(clean)} of {len(clean)} files are clean")
