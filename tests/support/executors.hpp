@@ -26,10 +26,12 @@ class OnEachExecutor : public testing::TestWithParam<std::string> {
   const Executor& executor() const { return executor_named(GetParam()); }
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a type's name cannot have them.
 #define LINDEN_SUITE_ON_EACH_EXECUTOR(Suite)                                             \
   using Suite = ::linden::test::OnEachExecutor;                                          \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(::linden::test::executor_names()), \
                            [](const auto& instance) { return instance.param; })
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// Calls `body(T{})` for each scalar.
 template <class Body>

@@ -41,7 +41,7 @@ std::int64_t load_integer(const char* bytes, int width) {
 /// The bytes in an integer, or zero if the file is not PETSc's.
 int integer_width(std::string_view head) {
   for (const int width : {4, 8}) {
-    if (head.size() >= width && is_class_id(load_integer(head.data(), width))) return width;
+    if (head.size() >= width && is_class_id(load_integer(&head.front(), width))) return width;
   }
   return 0;
 }
