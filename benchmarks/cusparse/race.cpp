@@ -133,6 +133,7 @@ int race(const Settings& settings) {
   const std::vector<Entrant> peers = cusparse_products(A.layout(), A.data().owned, settings.library);
   fmt::print("27-point stencil, {} rows, {} nonzeros, on {} ({})\n", A.rows(), A.nonzeros(), executor.name(),
              executor.info().detail);
+  if (executor.is_host()) fmt::print("A rehearsal: what is called cuSPARSE below is {}.\n", settings.library);
   fmt::print("CG is Linden's, with Jacobi, around each product.\n\n{:<28} {:>10} {:>12} {:>13} {:>12}\n", "",
              "product/us", "CG step/us", "product error", "CG residual");
 

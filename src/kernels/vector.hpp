@@ -72,8 +72,9 @@ struct Advance {
   T *x, *r;
   LINDEN_HOST_DEVICE void prepare() { alpha.resolve(); }
   LINDEN_HOST_DEVICE Sums<T> operator()(LocalIndex i) const {
-    x[i] += alpha.factor * p[i];
+    // All loads come before a store, which might alias them: a GPU then has four in flight.
     const T left = r[i] - alpha.factor * q[i];
+    x[i] += alpha.factor * p[i];
     r[i] = left;
     return {abs2(left)};
   }

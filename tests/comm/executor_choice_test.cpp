@@ -1,5 +1,12 @@
 #include "comm/executor_choice.hpp"
 
+#include <fmt/core.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <fstream>
+
 #include "comm/placement.hpp"
 #include "exec/emulated/emulator.hpp"
 #include "support/executors.hpp"
@@ -23,10 +30,40 @@ TEST(Placement, RanksTakeNearDevicesButLeaveNoneIdle) {
             (std::vector{2, 3, 2, 3, 0, 1, 0, 1}));
 }
 
-TEST(Placement, AnUnknownAddressIsNearNothing) {
-  const std::vector<gpu::DeviceInfo> devices{{.pci_address = ""}, {.pci_address = "7fff:fe:1f.7"}};
-  EXPECT_EQ(view_devices(devices).count, 2);
-  EXPECT_EQ(view_devices(devices).near, 0);
+TEST(Placement, TheTopologySaysWhichDevicesAreNear) {
+#if !__has_include(<hwloc.h>)
+  GTEST_SKIP() << "built without hwloc";
+#endif
+  const int mine = sched_getcpu();
+  cpu_set_t allowed;
+  ASSERT_EQ(sched_getaffinity(0, sizeof allowed, &allowed), 0);
+  if (mine >= 31 || CPU_ISSET(31, &allowed))
+    GTEST_SKIP() << "the made-up machine needs core 31 to be another's";
+  // Two packages of one core and one device each; this process runs on the first.
+  const auto sets = [](unsigned cores) {
+    return fmt::format(R"(cpuset="{0:#x}" complete_cpuset="{0:#x}" nodeset="0x1" complete_nodeset="0x1")",
+                       cores);
+  };
+  const auto package = [&](int core, const char* address) {
+    return fmt::format(
+        R"(<object type="Package" {0}><object type="PU" os_index="{1}" {0}/>)"
+        R"(<object type="PCIDevice" pci_busid="{2}" pci_type="0302 [10de:2330] [0000:0000] a1"/></object>)",
+        sets(1U << core), core, address);
+  };
+  const std::string path = fmt::format("{}linden-topology-{}.xml", testing::TempDir(), getpid());
+  std::ofstream(path) << fmt::format(
+      R"(<topology version="2.0"><object type="Machine" {0}>)"
+      R"(<object type="NUMANode" os_index="0" {0}/>{1}{2}</object></topology>)",
+      sets(1U << mine | 1U << 31), package(mine, "0000:3b:00.0"), package(31, "0000:af:00.0"));
+  setenv("HWLOC_XMLFILE", path.c_str(), 1);
+  setenv("HWLOC_THISSYSTEM", "1", 1);
+  const DeviceView view = view_devices(std::vector<gpu::DeviceInfo>{
+      {.pci_address = "0000:AF:00.0"}, {.pci_address = "0000:3B:00.0"}, {.pci_address = ""}});
+  unsetenv("HWLOC_XMLFILE");
+  unsetenv("HWLOC_THISSYSTEM");
+  std::remove(path.c_str());
+  EXPECT_EQ(view.count, 3);
+  EXPECT_EQ(view.near, 0b010);
 }
 
 /// Emulated devices that pass for GPUs, one for each rank.

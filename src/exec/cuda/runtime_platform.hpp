@@ -37,8 +37,9 @@ struct RuntimeThread {
   }
 };
 
+// Without the second bound, ptxas squeezes kernels into 32 registers by issuing their loads one by one.
 template <class Program>
-__global__ void __launch_bounds__(RuntimeThread::block_size) run_program(const Program program) {
+__global__ void __launch_bounds__(RuntimeThread::block_size, 2) run_program(const Program program) {
   __shared__ typename Program::Shared shared;
   program.run(RuntimeThread{}, shared);
 }

@@ -33,31 +33,41 @@ struct Entry {
   LocalIndex column;
 };
 
-/// The sums of `entry(k)` times x for k in [0, count). The loads of a batch are issued before any
-/// is used, which keeps enough bytes in flight to fill the memory bus.
+/// Adds `size` entries, from `first` on, times x. All their loads are issued before any is used,
+/// which keeps enough bytes in flight to fill the memory bus.
+template <int size, class T, int columns, class EntryAt>
+LINDEN_HOST_DEVICE void add_batch(Reduced<T, columns, Add>& sums, const Operands<T>& v, const EntryAt& entry,
+                                  int first) {
+  Entry<T> entries[size];
+  LINDEN_UNROLL
+  for (int k = 0; k < size; ++k) entries[k] = entry(first + k);
+  LINDEN_UNROLL
+  for (int j = 0; j < columns; ++j) {
+    T x[size];
+    LINDEN_UNROLL
+    for (int k = 0; k < size; ++k)
+      x[k] = entries[k].column < 0 ? T(0) : v.x[j * v.x_stride + entries[k].column];
+    LINDEN_UNROLL
+    for (int k = 0; k < size; ++k) sums.values[j] += entries[k].value * x[k];
+  }
+}
+
+inline constexpr int batch_entries = 4;
+
+/// The sums of `entry(k)` times x for k in [0, count).
 template <class Form, class T, class EntryAt>
 LINDEN_HOST_DEVICE RowSums<T, Form> sum_entries(int count, const Operands<T>& v, const EntryAt& entry) {
-  constexpr int batch = 4;
   RowSums<T, Form> sums{};
-  for (int first = 0; first < count; first += batch) {
-    Entry<T> entries[batch];
-    LINDEN_UNROLL
-    for (int k = 0; k < batch; ++k) {
-      // Loading the last entry again costs less than a branch.
-      const bool beyond = first + k >= count;
-      entries[k] = entry(beyond ? count - 1 : first + k);
-      if (beyond) entries[k] = {T(0), no_column};
-    }
-    LINDEN_UNROLL
-    for (int j = 0; j < Form::columns; ++j) {
-      T x[batch];
-      LINDEN_UNROLL
-      for (int k = 0; k < batch; ++k)
-        x[k] = entries[k].column == no_column ? T(0) : v.x[j * v.x_stride + entries[k].column];
-      LINDEN_UNROLL
-      for (int k = 0; k < batch; ++k) sums.values[j] += entries[k].value * x[k];
-    }
-  }
+  int first = 0;
+  for (; first + batch_entries <= count; first += batch_entries)
+    add_batch<batch_entries>(sums, v, entry, first);
+  if (first == count) return sums;
+  // Loading the last entry again costs less than a branch.
+  const auto entry_or_padding = [&](int k) {
+    const Entry<T> loaded = entry(k < count ? k : count - 1);
+    return k < count ? loaded : Entry<T>{T(0), no_column};
+  };
+  add_batch<batch_entries - 1>(sums, v, entry_or_padding, first);
   return sums;
 }
 
@@ -156,19 +166,20 @@ struct SlicedRowProduct {
       const SliceDiagonal* diagonal = diagonals + slice.first_index;
       return sum_entries<Form>(slice.width, v, [&](int k) {
         const SliceDiagonal one = diagonal[k];
-        return Entry<T>{value[k * slice_rows], one.rows >> lane & 1 ? row + one.offset : no_column};
+        return Entry<T>{value[Offset{k} * slice_rows], one.rows >> lane & 1 ? row + one.offset : no_column};
       });
     }
     const Offset first = Offset{slice.first_index} * slice_rows + lane;
     if (slice.indices == Slice::Indices::narrow) {
       return sum_entries<Form>(slice.width, v, [&](int k) {
-        const std::uint16_t index = narrow[first + k * slice_rows];
-        return Entry<T>{value[k * slice_rows],
+        const std::uint16_t index = narrow[first + Offset{k} * slice_rows];
+        return Entry<T>{value[Offset{k} * slice_rows],
                         index == Slice::narrow_padding ? no_column : slice.base + index};
       });
     }
-    return sum_entries<Form>(
-        slice.width, v, [&](int k) { return Entry<T>{value[k * slice_rows], wide[first + k * slice_rows]}; });
+    return sum_entries<Form>(slice.width, v, [&](int k) {
+      return Entry<T>{value[Offset{k} * slice_rows], wide[first + Offset{k} * slice_rows]};
+    });
   }
 
   LINDEN_HOST_DEVICE ProductResult<T, Form> operator()(LocalIndex row) const {
