@@ -1,0 +1,57 @@
+import os
+import shutil
+
+from running import BUILD, ITERATIVE, LINDEN, CommandTest, needs_mpi
+
+DEVICE_BACKENDS = ("cuda", "hip", "sycl")
+
+
+class Devices(CommandTest):
+    def test_each_back_end_solves_or_is_refused_for_the_reason_listed(self):
+        listed = self.json("devices")
+        self.assertEqual(set(listed["backends"]), {"cpu", "reference", "emulated", *DEVICE_BACKENDS})
+        self.assert_holds(self.text("devices"), listed["simd"], *listed["backends"])
+        for name, backend in listed["backends"].items():
+            words = ["solve", "stencil:5:9", "--backend", name, *ITERATIVE]
+            if backend["available"]:
+                self.assertEqual(self.json(*words)["backend"], name)
+            else:
+                self.assert_refused(words, name, backend["reason"], status=3)
+
+    def test_a_back_end_is_found_beside_an_installed_program(self):
+        for folder in ("bin", "lib/linden"):
+            (self.folder / folder).mkdir(parents=True)
+        program = shutil.copy(LINDEN, self.folder / "bin")
+
+        def reason():
+            done = self.execute(program, "solve", "stencil:5:2", "--backend", "hip")
+            self.assertEqual(done.returncode, 3)
+            return done.stderr
+
+        self.assert_holds(reason(), "not built", "-DLINDEN_DEVICES=hip")
+        self.put("lib/linden/liblinden_hip.so", "not a library")
+        self.assert_holds(reason(), "did not load", "liblinden_hip.so")
+
+    def test_the_cuda_library_loads_with_no_driver(self):
+        if not (BUILD / "lib/linden/liblinden_cuda.so").exists():
+            self.skipTest("built without CUDA")
+        hidden = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+        self.assert_refused(["devices", "--backend", "cuda"], "needs an NVIDIA GPU", status=3, env=hidden)
+        self.assertEqual(self.json("solve", "stencil:5:9", env=hidden)["backend"], "cpu")
+
+    def test_too_little_device_memory(self):
+        words = ["solve", "stencil:7:40", "--backend", "emulated", *ITERATIVE]
+        small = os.environ | {"LINDEN_EMULATED_MIB": "4"}
+        self.assert_refused(words, "out of device memory", "needed", "of 4.0 MiB free", status=3, env=small)
+
+    def test_the_emulators_settings_are_checked(self):
+        words = ["solve", "stencil:5:9", "--backend", "emulated"]
+        for name, value in (("LANES", "48"), ("LANES", "wide"), ("MIB", "-1")):
+            setting = f"LINDEN_EMULATED_{name}"
+            self.assert_refused(words, setting, value, env=os.environ | {setting: value})
+
+    @needs_mpi
+    def test_ranks_agree_that_a_device_is_absent(self):
+        if self.json("devices")["backends"]["hip"]["available"]:
+            self.skipTest("this machine has the device")
+        self.assert_refused(["solve", "stencil:5:9", "--backend", "hip"], "hip", status=3, ranks=2)
