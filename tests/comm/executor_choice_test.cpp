@@ -47,7 +47,7 @@ TEST(Placement, TheTopologySaysWhichDevicesAreNear) {
   const auto package = [&](int core, const char* address) {
     return fmt::format(
         R"(<object type="Package" {0}><object type="PU" os_index="{1}" {0}/>)"
-        R"(<object type="PCIDevice" pci_busid="{2}" pci_type="0302 [10de:2330] [0000:0000] a1"/></object>)",
+        R"(<object type="PCIDev" pci_busid="{2}" pci_type="0302 [10de:2330] [0000:0000] a1"/></object>)",
         sets(1U << core), core, address);
   };
   const std::string path = fmt::format("{}linden-topology-{}.xml", testing::TempDir(), getpid());

@@ -1,5 +1,10 @@
 // Each mistake that would go wrong on a GPU is made once, and must be caught.
 
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
 #include "exec/array.hpp"
 #include "exec/emulated/device.hpp"
 #include "exec/gpu/launchers.hpp"
@@ -59,6 +64,19 @@ struct EndsEarly {
   }
 };
 
+/// Tries it in a child process, which leaves no core file.
+template <class Access>
+bool faults(const Access& access) {
+  const pid_t child = fork();
+  if (child == 0) {
+    std::signal(SIGSEGV, [](int /*signal*/) { _exit(1); });
+    access();
+    _exit(0);
+  }
+  int status = 0;
+  return waitpid(child, &status, 0) == child && WIFEXITED(status) && WEXITSTATUS(status) == 1;
+}
+
 TEST_P(Emulator, RunsSharedMemoryBarriersAndShuffles) {
   launch(Mirror{Mirror::none, x.data()});
   const HostVector<double> out = download(device, x.data(), 128);
@@ -83,9 +101,9 @@ TEST_P(Emulator, TheHostFaultsOnDeviceMemory) {
   fill(1);
   device.synchronize();
   volatile double* element = x.data();
-  // The child only faults, so it does not need the threads that a fork loses.
-  EXPECT_EXIT(staged.data()[0] = *element, testing::KilledBySignal(SIGSEGV), "");
-  EXPECT_EXIT(*element = 2, testing::KilledBySignal(SIGSEGV), "");
+  EXPECT_TRUE(faults([&] { staged.data()[0] = *element; }));
+  EXPECT_TRUE(faults([&] { *element = 2; }));
+  EXPECT_FALSE(faults([&] { staged.data()[0] = 2; }));
 }
 
 TEST_P(Emulator, RefusesAHostPointerInAKernel) {
