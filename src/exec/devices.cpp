@@ -68,11 +68,10 @@ bool has_kernel_driver(std::string_view name) {
 
 bool is_device_backend(std::string_view name) { return std::ranges::count(device_backends, name) > 0; }
 
-DeviceSource device_source(std::string_view backend) {
-  const std::string name(backend);
-  return {.devices = [name] { return devices_of(name); },
+DeviceSource device_source(std::string_view name) {
+  return {.devices = [name = std::string(name)] { return devices_of(name); },
           .open =
-              [name](int device) {
+              [name = std::string(name)](int device) {
                 return Executor(std::make_unique<gpu::DeviceBackend>(name, load(name).open(device)));
               }};
 }

@@ -145,7 +145,7 @@ void Device::translate_pointers(const Call& call, std::span<void*> words) {
       refuse("a host pointer");
     }
   }
-  if (call.padding_cleared && tainted(words.data(), words.size_bytes(), Poison::in_flight))
+  if (call.padding_cleared && tainted(std::as_bytes(words).data(), words.size_bytes(), Poison::in_flight))
     refuse("a value that the host read too early: a wait is missing");
 }
 

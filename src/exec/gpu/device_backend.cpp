@@ -1,5 +1,7 @@
 #include "exec/gpu/device_backend.hpp"
 
+#include <algorithm>
+
 #include "core/fail.hpp"
 #include "core/host_memory.hpp"
 
@@ -40,12 +42,13 @@ void* DeviceBackend::allocate(std::size_t bytes, Memory memory) {
         "out of pinned host memory: {} needs {:.1f} MiB more, and the host has {:.1f} MiB free", name_,
         mib(bytes), mib(available_host_bytes()));
   }
+  const std::size_t total = driver_->info().memory_bytes, used = std::min(device_pool_.used_bytes(), total);
   fail<ResourceError>(
       "out of device memory: {:.1f} MiB more are needed, but the {} device ({}) has {:.1f} of {:.1f} MiB "
       "free, "
       "with {:.1f} MiB in use by this rank; spread the system over more devices, or use --backend cpu",
-      mib(bytes), name_, driver_->info().name, mib(driver_->free_bytes()), mib(driver_->info().memory_bytes),
-      mib(device_pool_.used_bytes()));
+      mib(bytes), name_, driver_->info().name, mib(std::min(driver_->free_bytes(), total - used)), mib(total),
+      mib(used));
 }
 
 void DeviceBackend::release(void* block, std::size_t bytes, Memory memory) noexcept {
