@@ -30,7 +30,7 @@ LINDEN_HOST_INLINE void visit_kernels(Visitor& visitor) {
   visit_kernels_of<double>(visitor);
   visit_kernels_of<float>(visitor);
   visit_kernels_of<Complex>(visitor);
-  visit(visitor, List<Scale<double, float>, Scale<float, double>>{});
+  visit(visitor, List<Scale<double, float>, Scale<float, double>, WidenDot>{});
 }
 
 }  // namespace linden::kernels

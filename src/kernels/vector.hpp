@@ -50,6 +50,18 @@ struct MultiplyDot {
   }
 };
 
+/// y = x in double precision, and r'y.
+struct WidenDot {
+  const float* x;
+  const double* r;
+  double* y;
+  LINDEN_HOST_DEVICE Sums<double> operator()(LocalIndex i) const {
+    const double wide = x[i];
+    y[i] = wide;
+    return {r[i] * wide};
+  }
+};
+
 template <class T>
 struct Gather {
   const LocalIndex* from;

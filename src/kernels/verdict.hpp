@@ -11,6 +11,19 @@ struct LargestEntry {
   LINDEN_HOST_DEVICE Maxima<> operator()(LocalIndex i) const { return {abs1(x[i])}; }
 };
 
+/// A sum that also keeps what rounding drops, so it is as if taken in twice the precision (Ogita,
+/// Rump and Oishi 2005).
+struct CompensatedSum {
+  double high, low;
+
+  LINDEN_HOST_DEVICE void add_product(double a, double b) {
+    const double product = fma(a, b, 0.0);  // Not a * b, which the compiler would fuse with the sum.
+    const double sum = high + product, taken = sum - high;
+    low += (high - (sum - taken)) + (product - taken) + fma(a, b, -product);
+    high = sum;
+  }
+};
+
 /// r = b - A x from the caller's own entries, in double precision, with the sums of squares that
 /// a verdict needs. Each term is first multiplied by `unit`, so that no square leaves the range.
 template <class T>
@@ -22,22 +35,46 @@ struct TrueResidual {
   const T *x, *ghosts, *b;  ///< `x` is null if it is zero.
   const double* weights;    ///< Below one for the rows that dwarf the rest; null if there are none.
   double unit, rounding;
+  bool compensated;
   T* r;  ///< Times `unit`. Zero in a weighted row whose residual is only rounding.
 
-  LINDEN_HOST_DEVICE static void subtract(CsrView<T> A, LocalIndex i, const T* x, Wide<T>& left,
-                                          double& size) {
-    for (Offset k = A.offsets[i]; k < A.offsets[i + 1]; ++k) {
-      const Wide<T> term = Wide<T>(A.values[k]) * Wide<T>(x[A.indices[k]]);
-      left -= term;
-      size += abs1(term);
+  /// Calls `visit(a, x)` for the two factors of each term of row i.
+  template <class Visit>
+  LINDEN_HOST_DEVICE void for_each_term(LocalIndex i, const Visit& visit) const {
+    if (!x) return;
+    for (Offset k = owned.offsets[i]; k < owned.offsets[i + 1]; ++k)
+      visit(owned.values[k], x[owned.indices[k]]);
+    if (!ghost.offsets) return;
+    for (Offset k = ghost.offsets[i]; k < ghost.offsets[i + 1]; ++k)
+      visit(ghost.values[k], ghosts[ghost.indices[k]]);
+  }
+
+  LINDEN_HOST_DEVICE Wide<T> compensated_residual(LocalIndex i) const {
+    const Complex start(b[i]);
+    CompensatedSum re{start.re, 0}, im{start.im, 0};
+    for_each_term(i, [&](Complex a, Complex factor) {
+      re.add_product(-a.re, factor.re);
+      if constexpr (is_complex<T>) {
+        re.add_product(a.im, factor.im);
+        im.add_product(-a.re, factor.im);
+        im.add_product(-a.im, factor.re);
+      }
+    });
+    if constexpr (is_complex<T>) {
+      return {re.high + re.low, im.high + im.low};
+    } else {
+      return re.high + re.low;
     }
   }
 
   LINDEN_HOST_DEVICE Reduced<double, sums, Add> operator()(LocalIndex i) const {
     Wide<T> left = b[i];
     double size = abs1(left);
-    if (x) subtract(owned, i, x, left, size);
-    if (x && ghost.offsets) subtract(ghost, i, ghosts, left, size);
+    for_each_term(i, [&](Wide<T> a, Wide<T> factor) {
+      left -= a * factor;
+      size += abs1(a * factor);
+    });
+    if (compensated) left = compensated_residual(i);
     const double weight = weights ? weights[i] : 1;
     const Wide<T> scaled = unit * left, rhs = unit * Wide<T>(b[i]);
     const Wide<T> kept = weight < 1 && abs1(left) <= rounding * size ? Wide<T>(0) : scaled;

@@ -47,21 +47,34 @@ template <class T>
 Measurement Judge<T>::measure(const Vector<T>& b, const Vector<T>* x, double unit, Vector<T>& r) {
   using Kernel = kernels::TrueResidual<T>;
   if (x) exchange_.begin(x->data());
-  sums_.compute(Kernel{.owned = owned_.view(),
-                       .ghost = ghost_.view(),
-                       .x = x ? x->data() : nullptr,
-                       .ghosts = x ? exchange_.finish() : nullptr,
-                       .b = b.data(),
-                       .weights = weights_.data(),
-                       .unit = unit,
-                       .rounding = 4 * epsilon<T>,
-                       .r = r.data()});
-  const auto norm = [&](int sum) { return std::sqrt(sums_[sum]); };
-  return {
-      .plain = {norm(Kernel::residual), norm(Kernel::rhs), norm(Kernel::bound)},
-      .weighted = {norm(Kernel::weighted_residual), norm(Kernel::weighted_rhs), norm(Kernel::weighted_bound)},
-      .stored = norm(Kernel::stored),
-      .unit = unit};
+  Kernel kernel{.owned = owned_.view(),
+                .ghost = ghost_.view(),
+                .x = x ? x->data() : nullptr,
+                .ghosts = x ? exchange_.finish() : nullptr,
+                .b = b.data(),
+                .weights = weights_.data(),
+                .unit = unit,
+                .rounding = 4 * epsilon<T>,
+                .compensated = false,
+                .r = r.data()};
+  const auto run = [&]() -> Measurement {
+    sums_.compute(kernel);
+    const auto norm = [&](int sum) { return std::sqrt(sums_[sum]); };
+    return {.plain = {norm(Kernel::residual), norm(Kernel::rhs), norm(Kernel::bound)},
+            .weighted = {norm(Kernel::weighted_residual), norm(Kernel::weighted_rhs),
+                         norm(Kernel::weighted_bound)},
+            .stored = norm(Kernel::stored),
+            .unit = unit};
+  };
+  const Measurement rounded = run();
+  if (!(std::min(rounded.plain.backward_error(), rounded.weighted.backward_error()) < 4 * epsilon<double>))
+    return rounded;
+  // The sums' own rounding may be all that was measured: a huge x can absorb b and leave zero. The
+  // larger answer counts, so that a caller's own check in double precision agrees too.
+  kernel.compensated = true;
+  Measurement exact = run();
+  exact.plain.residual = std::max(exact.plain.residual, rounded.plain.residual);
+  return exact;
 }
 
 #define INSTANTIATE(T) template class Judge<T>;

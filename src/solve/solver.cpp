@@ -1,15 +1,18 @@
-// The solver that callers hold: it checks arguments, follows the plans, and gives the verdict.
+// The solver that callers hold: it checks arguments, and goes through the plans until one succeeds.
 
 #include "linden/solver.hpp"
 
 #include "core/fail.hpp"
 #include "core/timer.hpp"
-#include "kernels/verdict.hpp"
-#include "solve/automatic.hpp"
-#include "solve/judge.hpp"
+#include "solve/attempt.hpp"
+#include "solve/direct/lu.hpp"
 
 namespace linden {
 namespace {
+
+bool is_worse(const Result& a, const Result& b) {
+  return a.converged() == b.converged() ? a.residual > b.residual : b.converged();
+}
 
 template <class T>
 class Driver final : public Solver<T> {
@@ -22,88 +25,164 @@ class Driver final : public Solver<T> {
 
   void update(const Matrix<T>& A) override {
     const Timer timer;
-    if (A.rows() != A.columns())
-      fail("the matrix has {} rows and {} columns; it must be square", A.rows(), A.columns());
-    system_.emplace(A, options_.storage);
-    judge_.emplace(A, system_->profile());
-    plan_ = make_plans(system_->profile(), options_).front();
-    system_->fast();
-    method_ = make_method<T>(A.layout(), plan_.method);
-    try {
-      const auto& other = hints_.preconditioning_matrix;
-      preconditioner_ =
-          make_preconditioner(other ? System<T>(*other, options_.storage) : *system_, plan_.preconditioner);
-    } catch (const Breakdown& error) {
-      preconditioner_.reset();
-      failure_ = error.what();
-    }
+    const bool same = problem_ && same_pattern(A, problem_->given());
+    problem_ = std::make_unique<Problem<T>>(A, hints_, options_, same ? problem_.get() : nullptr);
+    const std::vector<Plan> earlier =
+        std::exchange(plans_, make_plans(problem_->profile(), problem_->in_blocks(), options_));
+    const auto alike = [](const Plan& a, const Plan& b) { return a.name() == b.name(); };
+    const bool same_plans =
+        same && std::equal(earlier.begin(), earlier.end(), plans_.begin(), plans_.end(), alike);
+    reused_ = same_plans && attempt_ && (hints_.preconditioning_matrix || attempt_->update(*problem_));
+    if (!same) lu_cost_.reset();
+    if (!same_plans || current_ == 0) notes_.clear();
+    if (reused_) problem_->system().fast();
     setup_seconds_ += timer.seconds();
+    if (!reused_) set_up(same_plans ? current_ : 0);
   }
 
   Result solve(const Vector<T>& b, Vector<T>& x, const Callback& callback) override {
     const Timer timer;
-    require_layout("b", b.layout(), system_->layout());
-    require_layout("x", x.layout(), system_->layout());
+    const double earlier_setup = setup_seconds_;
+    require_layout("b", b.layout(), problem_->layout());
+    require_layout("x", x.layout(), problem_->layout());
+    if (b.columns() != x.columns()) fail("b has {} columns, x has {}", b.columns(), x.columns());
+    require_distinct("b", b, "x", x);
+    std::vector<std::pair<double, double>> largest;
+    largest.reserve(b.columns());
+    for (int j = 0; j < b.columns(); ++j)
+      largest.emplace_back(largest_entry("b", b, j), largest_entry("the first guess", x, j));
+
     Result worst;
     for (int j = 0; j < b.columns(); ++j) {
       Vector<T> column = x.column(j);
-      Result one = solve_column(b.column(j), column, callback);
-      if (j == 0 || (worst.converged() && (!one.converged() || one.residual > worst.residual))) worst = one;
+      Result one = solve_column(b.column(j), column, largest[j].first, largest[j].second, callback);
+      if (!one.converged() && b.columns() > 1)
+        one.message = fmt::format("right-hand side {}: {}", j + 1, one.message);
+      const int iterations = std::max(worst.iterations, one.iterations);
+      if (j == 0 || is_worse(one, worst)) worst = std::move(one);
+      worst.iterations = iterations;
     }
-    SolverOptions used = options_;
-    used.method = plan_.method;
-    used.preconditioner = plan_.preconditioner;
-    worst.config = write_options(used);
-    worst.method = plan_.name();
+    problem_->layout().executor().synchronize();
+    worst.solve_seconds = timer.seconds() - (setup_seconds_ - earlier_setup);
     worst.setup_seconds = std::exchange(setup_seconds_, 0);
-    worst.solve_seconds = timer.seconds();
     return worst;
   }
 
  private:
-  Result solve_column(const Vector<T>& b, Vector<T>& x, const Callback& callback) {
-    const double largest = judge_->largest_entry(b);
-    if (largest == 0) {
+  double largest_entry(std::string_view name, const Vector<T>& vector, int column) {
+    const double largest = problem_->judge().largest_entry(vector.column(column));
+    if (!std::isfinite(largest)) fail("{} holds a number that is not finite, in column {}", name, column + 1);
+    return largest;
+  }
+
+  Result solve_column(const Vector<T>& b, Vector<T>& x, double largest_b, double largest_x,
+                      const Callback& callback) {
+    if (!attempt_) set_up(0);
+    if (largest_b == 0) {
       fill(T(0), x);
-      return {};
+      return described({.history = {0}});
     }
-    Vector<T> r(b.layout()), e(b.layout()), next(b.layout());
-    const double unit = std::ldexp(1.0, -std::ilogb(largest));
-    Monitor monitor({.iterations = options_.max_iterations}, callback);
-    Measurement now = judge_->measure(b, &x, unit, r);
-    const double target = std::max(options_.tolerance * now.plain.rhs, options_.absolute_tolerance * unit);
-    Outcome outcome{preconditioner_ ? Status::converged : Status::breakdown, failure_};
-    while (now.plain.residual > target && outcome.status == Status::converged) {
-      scale(1 / now.stored, r, r);
-      fill(T(0), e);
-      monitor.begin(1, target / now.stored, now.stored / now.plain.rhs);
-      outcome = method_->iterate(*system_->fast(), *preconditioner_, r, e, monitor);
-      map(b.layout(), kernels::Correct<T>{now.stored / unit, nullptr, x.data(), e.data(), next.data()});
-      const Measurement after = judge_->measure(b, &next, unit, r);
-      if (outcome.status == Status::converged && !(after.plain.residual < now.plain.residual / 2)) {
-        outcome = {Status::stagnated, "the true residual stopped falling"};
+    // A guess so large that its residual could not even be measured is worse than none.
+    const bool use_guess =
+        largest_x > 0 && largest_x * problem_->profile().largest_row / largest_b < std::pow(epsilon<T>, -4);
+    const double unit = std::ldexp(1.0, -std::max(std::ilogb(largest_b), -1000));
+    const Task<T> task{b, use_guess ? &x : nullptr, unit, options_, callback};
+    Trial<T> best = escalate(task);
+    if (best.x) {
+      copy(*best.x, x);
+    } else if (!use_guess) {
+      fill(T(0), x);
+    }
+    return std::move(best.result);
+  }
+
+  /// Each plan starts from the caller's guess, so that its `config` alone repeats the run.
+  Trial<T> escalate(const Task<T>& task) {
+    std::optional<Trial<T>> best;
+    for (;;) {
+      // A set-up kept from earlier values gets only so long to show that it still serves.
+      const bool on_trial = reused_ && fresh_iterations_ > 0;
+      Trial<T> trial =
+          attempt_->run(*problem_, task, on_trial ? fresh_iterations_ + 8 : attempt_->plan().patience);
+      trial.result = described(std::move(trial.result));
+      if (trial.result.converged() && !reused_)
+        fresh_iterations_ = std::max(fresh_iterations_, trial.result.iterations);
+      if (trial.conclusive) return trial;
+      notes_ += fmt::format("{}{} gave up: {}. ", trial.result.method,
+                            reused_ ? ", as set up for earlier values," : "", trial.result.message);
+      if (!best || trial.result.residual < best->result.residual) best = std::move(trial);
+      if (reused_ || current_ + 1 < plans_.size()) {
+        set_up(reused_ ? current_ : current_ + 1);
+        continue;
       }
-      if (!(after.plain.residual < now.plain.residual)) break;
-      copy(next, x);
-      now = after;
+      if (plans_.size() > 1) {
+        best->result.reason = std::exchange(notes_, "") + "Nothing else is left to try";
+        attempt_.reset();  // The next right-hand side starts from the first plan.
+      }
+      notes_.clear();
+      return std::move(*best);
     }
-    if (now.plain.residual <= target) outcome = {Status::converged, ""};
-    return {.status = outcome.status,
-            .iterations = monitor.iterations(),
-            .residual = now.plain.residual / now.plain.rhs,
-            .backward_error = now.plain.backward_error(),
-            .message = outcome.message,
-            .history = monitor.history()};
+  }
+
+  /// Sets up the first plan from `index` on that is affordable; the last always is.
+  void set_up(std::size_t index) {
+    const Timer timer;
+    attempt_.reset();
+    reused_ = false;
+    fresh_iterations_ = 0;
+    for (current_ = index; !attempt_; ++current_) {
+      const bool last = current_ + 1 == plans_.size();
+      if (!last && !affordable(plans_[current_])) continue;
+      try {
+        attempt_ =
+            std::make_unique<Attempt<T>>(plans_[current_], *problem_, type_of(options_.method) == "auto");
+        break;
+      } catch (const ResourceError& error) {
+        // On several ranks, the others may be waiting for this one and cannot be called back.
+        if (last || problem_->layout().comm().size() > 1) throw;
+        notes_ += fmt::format("{} did not fit: {}. ", plans_[current_].name(), error.what());
+      }
+    }
+    problem_->layout().executor().synchronize();
+    setup_seconds_ += timer.seconds();
+  }
+
+  bool affordable(const Plan& plan) {
+    const Communicator& comm = problem_->layout().comm();
+    if (plan.is_direct() && type_of(options_.preconditioner) == "auto") {
+      if (!lu_cost_) lu_cost_ = lu_cost(problem_->to_precondition().matrix());
+      const auto tried = [&](const Plan& other) {
+        return other.is_direct() && lu_cost_->flops <= other.most_flops;
+      };
+      return lu_cost_->fits && tried(plan) && std::none_of(plans_.begin(), plans_.begin() + current_, tried);
+    }
+    return plan.bytes < 1e7 ||
+           comm.all(plan.bytes / comm.size() < static_cast<double>(available_host_bytes()));
+  }
+
+  Result described(Result result) const {
+    const Plan& plan = attempt_->plan();
+    SolverOptions used = options_;
+    used.method = plan.method;
+    used.preconditioner = plan.preconditioner;
+    result.config = write_options(used);
+    result.method = plan.name();
+    const std::string summary = attempt_->summary();
+    result.reason = (notes_.empty() ? "" : notes_ + "Next, ") + plan.reason +
+                    (plan.reason.empty() || summary.empty() ? "" : "; ") + summary;
+    return result;
   }
 
   SolverOptions options_;
   SolverHints<T> hints_;
-  std::optional<System<T>> system_;
-  std::optional<Judge<T>> judge_;
-  Plan plan_;
-  std::unique_ptr<Method<T>> method_;
-  std::unique_ptr<Preconditioner<T>> preconditioner_;
-  std::string failure_;
+  std::unique_ptr<Problem<T>> problem_;
+  std::vector<Plan> plans_;
+  std::size_t current_ = 0;
+  std::unique_ptr<Attempt<T>> attempt_;
+  std::optional<LuCost> lu_cost_;
+  std::string notes_;         ///< What became of the plans before the current one.
+  bool reused_ = false;       ///< The attempt was set up for earlier values,
+  int fresh_iterations_ = 0;  ///< and took at most this many iterations for those.
   double setup_seconds_ = 0;
 };
 

@@ -64,6 +64,7 @@ Csr<T> permute(const Csr<T>& A, std::span<const LocalIndex> order, std::span<con
   pattern.indices.resize(values.size());
   for_each_range(split_rows(pattern.offsets), [&](int /*part*/, LocalIndex begin, LocalIndex end) {
     RowRanker ranker;
+    std::vector<LocalIndex> moved;
     for (LocalIndex row = begin; row < end; ++row) {
       if (row + 16 < end) {
         __builtin_prefetch(A.offsets().data() + source(row + 16));
@@ -78,9 +79,9 @@ Csr<T> permute(const Csr<T>& A, std::span<const LocalIndex> order, std::span<con
         std::copy_n(A.values().data() + from, length, values.data() + to);
         continue;
       }
-      LocalIndex* moved = ranker.room(length);
+      if (std::ssize(moved) < length + RowRanker::lanes) moved.resize(2 * length + RowRanker::lanes);
       for (LocalIndex k = 0; k < length; ++k) moved[k] = place[A.index(from + k)];
-      ranker.rank(length, [&](LocalIndex k, LocalIndex rank) {
+      ranker.rank(moved.data(), length, [&](LocalIndex k, LocalIndex rank) {
         pattern.indices[to + rank] = moved[k];
         values[to + rank] = A.value(from + k);
       });

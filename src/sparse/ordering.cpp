@@ -8,9 +8,9 @@
 namespace linden {
 namespace {
 
-template <int Size>
-HostVector<LocalIndex> visit_nodes(const Pattern& A) {
-  const LocalIndex nodes = A.rows() / Size;
+template <class Size>
+HostVector<LocalIndex> visit_nodes(const Pattern& A, Size size) {
+  const LocalIndex nodes = A.rows() / size;
   HostVector<LocalIndex> queue(nodes + 1);
   HostVector<std::uint8_t> seen(nodes, 0);
   LocalIndex head = 0, tail = 0;
@@ -19,13 +19,13 @@ HostVector<LocalIndex> visit_nodes(const Pattern& A) {
     for (queue[tail++] = root; head < tail; ++head) {
       // The rows are visited at random, but the queue tells which come next.
       if (head + 16 < tail) {
-        __builtin_prefetch(&A.offsets[queue[head + 16] * Size]);
-        const LocalIndex* next = A.indices.data() + A.offsets[queue[head + 8] * Size];
-        for (int line = 0; line <= Size; ++line) __builtin_prefetch(next + 16 * line);
+        __builtin_prefetch(&A.offsets[queue[head + 16] * size]);
+        const LocalIndex* next = A.indices.data() + A.offsets[queue[head + 8] * size];
+        for (int line = 0; line <= size; ++line) __builtin_prefetch(next + 16 * line);
       }
-      const LocalIndex row = queue[head] * Size;
+      const LocalIndex row = queue[head] * size;
       for (Offset k = A.offsets[row], end = A.offsets[row + 1]; k < end; ++k) {
-        const LocalIndex node = A.indices[k] / Size;
+        const LocalIndex node = A.indices[k] / size;
         queue[tail] = node;
         tail += 1 - std::exchange(seen[node], 1);
       }
@@ -37,14 +37,9 @@ HostVector<LocalIndex> visit_nodes(const Pattern& A) {
 
 }  // namespace
 
-HostVector<LocalIndex> locality_order(const Pattern& A, int block_size) {
-  const int size = block_size == 2 || block_size == 3 || block_size == 4 || block_size == 6 ? block_size : 1;
-  HostVector<LocalIndex> nodes = size == 1   ? visit_nodes<1>(A)
-                                 : size == 2 ? visit_nodes<2>(A)
-                                 : size == 3 ? visit_nodes<3>(A)
-                                 : size == 4 ? visit_nodes<4>(A)
-                                             : visit_nodes<6>(A);
-  if (size == 1) return nodes;
+HostVector<LocalIndex> locality_order(const Pattern& A, int size) {
+  if (size == 1) return visit_nodes(A, std::integral_constant<int, 1>());
+  const HostVector<LocalIndex> nodes = visit_nodes(A, size);
   HostVector<LocalIndex> order(A.rows());
   parallel_for(A.rows(), [&](LocalIndex i) { order[i] = nodes[i / size] * size + i % size; });
   return order;

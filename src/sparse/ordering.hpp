@@ -5,8 +5,8 @@
 namespace linden {
 
 /// A numbering in which neighbours are near each other: new row i is old row `order[i]`. It is
-/// breadth first, as Cuthill and McKee's, and keeps each `block_size` rows together.
-HostVector<LocalIndex> locality_order(const Pattern& A, int block_size);
+/// breadth first, as Cuthill and McKee's, and keeps each `size` rows together.
+HostVector<LocalIndex> locality_order(const Pattern& A, int size);
 
 /// Whether a square block is scattered, and enough like a mesh for `locality_order` to mend that.
 bool needs_locality_order(const Pattern& A, std::size_t scalar_bytes);

@@ -4,8 +4,10 @@
 #include <bit>
 #include <numeric>
 
+#include "core/fail.hpp"
 #include "core/hash.hpp"
 #include "core/parallel.hpp"
+#include "sparse/structure.hpp"
 
 namespace linden {
 namespace {
@@ -174,6 +176,24 @@ Profile profile(const Matrix<T>& A) {
 }
 
 template <class T>
+int agree_on_block_size(const Matrix<T>& A, const Profile& profile, int known) {
+  if (known > 0 && A.rows() % known != 0)
+    fail("block_size is {}, which does not divide the {} rows", known, A.rows());
+  int size = std::max(known, 1);
+  // A scalar problem can fill small blocks by chance, but its couplings then all have one sign.
+  if (known == 0 && profile.positive_couplings > 0.01) {
+    std::array<std::int64_t, 7> votes{};
+    votes[find_block_size(*A.data().owned.pattern())] = A.layout().owned();
+    A.layout().comm().template all_reduce<std::int64_t>(votes, Combine::sum);
+    size = std::max<int>(1, std::max_element(votes.begin(), votes.end()) - votes.begin());
+  }
+  const std::span<const GlobalIndex> starts = A.layout().starts();
+  return std::all_of(starts.begin(), starts.end(), [&](GlobalIndex start) { return start % size == 0; })
+             ? size
+             : 1;
+}
+
+template <class T>
 bool is_symmetric(const Matrix<T>& A, bool conjugated) {
   if (A.rows() != A.columns()) return false;
   const GlobalIndex first_row = A.layout().first(), first_column = A.column_layout().first();
@@ -215,10 +235,11 @@ double frobenius_norm(const Matrix<T>& A) {
   return std::sqrt(A.layout().comm().sum(squares)) / unit;
 }
 
-#define INSTANTIATE(T)                                \
-  template Profile profile(const Matrix<T>&);         \
-  template bool is_symmetric(const Matrix<T>&, bool); \
-  template bool is_symmetric(const Csr<T>&);          \
+#define INSTANTIATE(T)                                                     \
+  template Profile profile(const Matrix<T>&);                              \
+  template bool is_symmetric(const Matrix<T>&, bool);                      \
+  template int agree_on_block_size(const Matrix<T>&, const Profile&, int); \
+  template bool is_symmetric(const Csr<T>&);                               \
   template double frobenius_norm(const Matrix<T>&);
 LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -36,6 +36,11 @@ struct Profile {
 template <class T>
 Profile profile(const Matrix<T>& A);
 
+/// The consecutive unknowns that share a node: `known` unless it is 0, else what the pattern shows on
+/// most rows; but 1 if a node would be split between two ranks. Collective.
+template <class T>
+int agree_on_block_size(const Matrix<T>& A, const Profile& profile, int known);
+
 /// Whether A equals its transpose (or with `conjugated`, its adjoint) exactly. A stored zero
 /// counts as absent. The answer compares 64-bit hashes, so it is wrong once in 2⁶⁴. Collective.
 template <class T>

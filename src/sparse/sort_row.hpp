@@ -34,16 +34,12 @@ void sort_row(Index* indices, T* values, Offset length) {
 /// Sorts distinct indices without moving them, and for short rows without a branch to mispredict.
 class RowRanker {
  public:
-  /// Room for the indices of a row of up to `length`.
-  LocalIndex* room(Offset length) {
-    if (std::ssize(indices_) < length + lanes) indices_.resize(2 * (length + lanes));
-    return indices_.data();
-  }
+  /// Indices are read in groups, so this many more than a row has must be readable.
+  static constexpr int lanes = 8;
 
-  /// Calls `place(k, rank)` for each of the first `length` indices in the room.
+  /// Calls `place(k, rank)` for each of the indices.
   template <class Place>
-  void rank(LocalIndex length, const Place& place) {
-    LocalIndex* indices = indices_.data();
+  void rank(const LocalIndex* indices, LocalIndex length, const Place& place) {
     if (length > 96) {
       keys_.resize(length);
       for (LocalIndex k = 0; k < length; ++k) keys_[k] = Offset{indices[k]} << 32 | k;
@@ -67,8 +63,6 @@ class RowRanker {
 
  private:
   using Four [[gnu::vector_size(16)]] = LocalIndex;
-  static constexpr int lanes = 8;
-  std::vector<LocalIndex> indices_;
   std::vector<Offset> keys_;
 };
 

@@ -16,7 +16,7 @@ struct SchurOptions {
   SplitOptions split;
   Form form = Form::triangular;
   Complement complement = Complement::commutator;
-  Json first = "ilut", second = "ilut";
+  Json first = "multigrid", second = "multigrid";
   void describe(OptionReader& v) {
     split.describe(v);
     v("form", form, {"triangular", "diagonal"},

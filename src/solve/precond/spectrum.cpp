@@ -1,5 +1,6 @@
 #include "solve/precond/spectrum.hpp"
 
+#include "core/hash.hpp"
 #include "core/parallel.hpp"
 
 namespace linden {
@@ -42,44 +43,56 @@ double largest_eigenvalue(std::span<const TridiagonalRow> rows, double above) {
   return above;
 }
 
-/// Lanczos's matrix, from the coefficients of conjugate gradients on a random right-hand side.
-/// Empty if A proves indefinite.
+/// Noise that gives each eigenvector of D⁻¹A the same share, however the rows are scaled.
 template <class T>
-std::vector<TridiagonalRow> lanczos(const System<T>& system, const T* inverse, int steps) {
-  const Layout& layout = system.layout();
-  Vector<T> r = noise_vector<T>(layout), p(layout, T(0)), z(layout);
-  Totals<T> sum(layout);
-  std::vector<TridiagonalRow> rows;
-  double rho_old = 0, alpha_old = 1;
-  for (int k = 0; k < steps; ++k) {
-    sum.compute(kernels::MultiplyDot<T>{.d = inverse, .x = r.data(), .y = z.data()});
-    const double rho = sum.real(), beta = k == 0 ? 0 : rho / rho_old;
-    if (k > 0 && beta <= epsilon<T>) break;  // The Krylov space is complete.
-    xpby(z, T(beta), p);
-    system.fast()->apply_dot(p, z, sum);
-    const double alpha = rho / sum.real();
-    if (!(alpha > 0 && std::isfinite(alpha))) return {};
-    axpy(T(-alpha), z, r);
-    rows.push_back({1 / alpha + beta / alpha_old, beta / (alpha_old * alpha_old)});
-    rho_old = rho, alpha_old = alpha;
-  }
-  return rows;
+Vector<T> starting_residual(const Layout& layout, std::span<const T> inverse) {
+  HostVector<T> values(layout.owned());
+  parallel_for(layout.owned(), [&, first = layout.first()](LocalIndex i) {
+    const Real<T> size = std::abs(inverse[i]);
+    values[i] = size > 0 ? static_cast<Real<T>>(noise(first + i) - 0.5) / std::sqrt(size) : 0;
+  });
+  return Vector<T>(layout, values);
 }
 
 }  // namespace
 
+// Lanczos's matrix comes from the coefficients of conjugate gradients.
+template <class T>
+double tighten_bound(double bound, const Operator<T>& A, const Layout& layout, std::span<const T> inverse,
+                     int steps) {
+  constexpr double margin = 1.1;  // The estimates come from below.
+  const Array<const T> d = share(layout.executor(), inverse, nullptr);
+  Vector<T> r = starting_residual(layout, inverse), p(layout, T(0)), z(layout);
+  Totals<T> sum(layout);
+  std::vector<TridiagonalRow> rows;
+  double rho_old = 0, alpha_old = 1, estimate = 0;
+  for (int k = 0; k < steps && estimate < bound; ++k) {
+    sum.compute(kernels::MultiplyDot<T>{.d = d.data(), .x = r.data(), .y = z.data()});
+    const double rho = sum.real(), beta = k == 0 ? 0 : rho / rho_old;
+    if (k > 0 && beta <= epsilon<T>) break;  // The Krylov space is complete.
+    xpby(z, T(beta), p);
+    A.apply_dot(p, z, sum);
+    const double alpha = rho / sum.real();
+    if (!(alpha > 0 && std::isfinite(alpha))) return bound;  // A is not definite after all.
+    axpy(T(-alpha), z, r);
+    rows.push_back({1 / alpha + beta / alpha_old, beta / (alpha_old * alpha_old)});
+    rho_old = rho, alpha_old = alpha;
+    estimate = margin * largest_eigenvalue(rows, bound);
+  }
+  return rows.empty() ? bound : std::min(bound, estimate);
+}
+
 template <class T>
 double spectral_bound(const System<T>& system, std::span<const T> inverse, int steps) {
-  constexpr double margin = 1.1;  // Lanczos's estimates come from below.
   const double bound = gershgorin_bound(system.matrix().data(), inverse);
   if (!(bound > 0)) return 1;
   if (!system.profile().hermitian() || !system.profile().definite_diagonal()) return bound;
-  const Array<const T> shared = share(system.layout().executor(), inverse, nullptr);
-  const std::vector<TridiagonalRow> rows = lanczos(system, shared.data(), steps);
-  return rows.empty() ? bound : std::min(bound, margin * largest_eigenvalue(rows, bound));
+  return tighten_bound(bound, *system.fast(), system.layout(), inverse, steps);
 }
 
-#define INSTANTIATE(T) template double spectral_bound(const System<T>&, std::span<const T>, int);
+#define INSTANTIATE(T)                                                       \
+  template double spectral_bound(const System<T>&, std::span<const T>, int); \
+  template double tighten_bound(double, const Operator<T>&, const Layout&, std::span<const T>, int);
 LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace linden

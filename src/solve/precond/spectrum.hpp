@@ -10,4 +10,9 @@ namespace linden {
 template <class T>
 double spectral_bound(const System<T>& system, std::span<const T> inverse, int steps = 10);
 
+/// The Lanczos part alone, for such a matrix: `bound`, or the estimate with its margin if that is less.
+template <class T>
+double tighten_bound(double bound, const Operator<T>& A, const Layout& layout, std::span<const T> inverse,
+                     int steps = 10);
+
 }  // namespace linden

@@ -1,0 +1,158 @@
+#include "solve/multigrid/aggregates.hpp"
+
+#include "core/hash.hpp"
+#include "core/parallel.hpp"
+
+namespace linden {
+namespace {
+
+constexpr GlobalIndex unplaced = -1;
+
+class Aggregation {
+ public:
+  explicit Aggregation(const Strength& strength)
+      : strength_(strength),
+        graph_(*strength.graph),
+        halo_(*strength.halo),
+        roots_(filled(halo_.extent(), unplaced)) {}
+
+  /// Greedily within each thread's nodes, then across the threads, then across the ranks.
+  void seed_neighbourhoods() {
+    const std::vector<LocalIndex> cuts = split_rows(graph_.offsets);
+    std::vector<std::vector<LocalIndex>> between_threads(cuts.size() - 1);
+    for_each_range(cuts, [&](int part, LocalIndex begin, LocalIndex end) {
+      for (LocalIndex i = begin; i < end; ++i) {
+        if (roots_[i] == unplaced && !try_seed(i, begin, end)) between_threads[part].push_back(i);
+      }
+    });
+    std::vector<LocalIndex> between_ranks;
+    for (const std::vector<LocalIndex>& nodes : between_threads) {
+      for (const LocalIndex i : nodes) {
+        if (roots_[i] == unplaced && !try_seed(i, 0, strength_.nodes())) between_ranks.push_back(i);
+      }
+    }
+    seed_between_ranks(std::move(between_ranks));
+  }
+
+  void seed_pairs() {
+    for_each_range(split_rows(graph_.offsets), [&](int /*part*/, LocalIndex begin, LocalIndex end) {
+      for (LocalIndex i = begin; i < end; ++i) {
+        if (roots_[i] != unplaced) continue;
+        const LocalIndex j = strongest(
+            i, [&](LocalIndex other) { return other >= begin && other < end && roots_[other] == unplaced; });
+        if (j != i) roots_[i] = roots_[j] = halo_.global(i);
+      }
+    });
+  }
+
+  /// Nodes left over join their strongest placed neighbour; the few with none stand alone.
+  HostVector<GlobalIndex> finish() {
+    HostVector<LocalIndex> joins(strength_.nodes());
+    for (int round = 0; round < 2; ++round) {
+      halo_.spread(roots_);
+      parallel_for(strength_.nodes(), [&](LocalIndex i) {
+        joins[i] =
+            roots_[i] != unplaced ? i : strongest(i, [&](LocalIndex j) { return roots_[j] != unplaced; });
+      });
+      parallel_for(strength_.nodes(), [&](LocalIndex i) {
+        if (joins[i] != i) {
+          roots_[i] = roots_[joins[i]];
+        } else if (round == 1 && roots_[i] == unplaced && strength_.largest[i] > 0) {
+          roots_[i] = halo_.global(i);
+        }
+      });
+    }
+    return std::move(roots_);
+  }
+
+ private:
+  /// i itself if no strong neighbour is eligible.
+  template <class Eligible>
+  LocalIndex strongest(LocalIndex i, const Eligible& eligible) const {
+    LocalIndex best = i;
+    int most = 0;
+    for (Offset k = graph_.offsets[i], end = graph_.offsets[i + 1]; k < end; ++k) {
+      const LocalIndex j = graph_.indices[k];
+      if (strength_.weights[k] > most && strength_.largest[j] > 0 && eligible(j))
+        best = j, most = strength_.weights[k];
+    }
+    return best;
+  }
+
+  template <class Visit>
+  void for_each_member(LocalIndex root, const Visit& visit) const {
+    visit(root);
+    for (Offset k = graph_.offsets[root]; k < graph_.offsets[root + 1]; ++k) {
+      if (strength_.is_mutual(root, k)) visit(graph_.indices[k]);
+    }
+  }
+
+  /// Makes i a root if its neighbours are all free. False if that hangs on nodes outside the range.
+  bool try_seed(LocalIndex i, LocalIndex begin, LocalIndex end) {
+    bool alone = true, within = true;
+    for (Offset k = graph_.offsets[i]; k < graph_.offsets[i + 1]; ++k) {
+      if (!strength_.is_mutual(i, k)) continue;
+      const LocalIndex j = graph_.indices[k];
+      alone = false;
+      if (j < begin || j >= end) {
+        within = false;
+      } else if (roots_[j] != unplaced) {
+        return true;
+      }
+    }
+    if (within && !alone) for_each_member(i, [&](LocalIndex j) { roots_[j] = halo_.global(i); });
+    return within;
+  }
+
+  /// In each round every candidate bids for its members, and wins if it is the highest for all.
+  void seed_between_ranks(std::vector<LocalIndex> candidates) {
+    const Communicator& comm = halo_.layout().comm();
+    const auto bid = [&](LocalIndex i) { return mix(halo_.global(i) + 1); };
+    const auto larger = [](auto& mine, auto theirs) { mine = std::max(mine, theirs); };
+    const auto all_members = [&](LocalIndex root, const auto& holds) {
+      bool all = true;
+      for_each_member(root, [&](LocalIndex j) { all = all && holds(j); });
+      return all;
+    };
+    for (HostVector<std::uint64_t> bids; comm.any(!candidates.empty());) {
+      halo_.spread(roots_);
+      std::erase_if(candidates, [&](LocalIndex i) {
+        return !all_members(i, [&](LocalIndex j) { return roots_[j] == unplaced; });
+      });
+      bids.resize(halo_.extent(), 0);
+      for (const LocalIndex i : candidates)
+        for_each_member(i, [&](LocalIndex j) { larger(bids[j], bid(i)); });
+      halo_.collect(bids, larger);
+      halo_.spread(bids);
+      for (const LocalIndex i : candidates) {
+        if (!all_members(i, [&](LocalIndex j) { return bids[j] == bid(i); })) continue;
+        for_each_member(i, [&](LocalIndex j) { roots_[j] = halo_.global(i); });
+      }
+      halo_.collect(roots_, larger);
+      for (const LocalIndex i : candidates) for_each_member(i, [&](LocalIndex j) { bids[j] = 0; });
+      for (const LocalIndex i : halo_.shared()) bids[i] = 0;
+      bids.resize(strength_.nodes());
+    }
+  }
+
+  const Strength& strength_;
+  const Pattern& graph_;
+  const Halo& halo_;
+  HostVector<GlobalIndex> roots_;
+};
+
+}  // namespace
+
+HostVector<GlobalIndex> find_neighbourhoods(const Strength& strength) {
+  Aggregation aggregation(strength);
+  aggregation.seed_neighbourhoods();
+  return aggregation.finish();
+}
+
+HostVector<GlobalIndex> find_pairs(const Strength& strength) {
+  Aggregation aggregation(strength);
+  aggregation.seed_pairs();
+  return aggregation.finish();
+}
+
+}  // namespace linden

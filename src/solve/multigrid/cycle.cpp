@@ -1,0 +1,82 @@
+#include "solve/multigrid/cycle.hpp"
+
+namespace linden {
+
+template <class T>
+Hierarchy<T>::Hierarchy(std::vector<Level<T>> levels, MultigridOptions::Cycle cycle, bool hermitian)
+    : levels_(std::move(levels)), revisits_(levels_.size()), kind_(cycle), hermitian_(hermitian) {
+  if (kind_ == MultigridOptions::Cycle::v) return;
+  // A second visit is allowed only while all of a level's visits cost well under the finest's one.
+  double visits = 1, allowance = static_cast<double>(levels_.front().nonzeros);
+  for (std::size_t index = 1; index + 1 < levels_.size(); ++index) {
+    allowance *= 0.75;
+    if (2 * visits * static_cast<double>(levels_[index].nonzeros) > allowance) continue;
+    visits *= 2;
+    revisits_[index].emplace(levels_[index].b.layout());
+  }
+}
+
+template <class T>
+void Hierarchy<T>::cycle(std::size_t index) {
+  auto& [b, x, spare, A, inverse, smoother, P, R, nonzeros] = levels_[index];
+  if (inverse) return inverse->apply(b, x);
+  smoother->before(*A, b, x, spare);
+  if (P) {
+    Level<T>& coarse = levels_[index + 1];
+    A->residual(b, x, spare);
+    R->apply(spare, coarse.b);
+    if (index == 0 && growth_ != 1) scale(1 / growth_, coarse.b, coarse.b);
+    if (!revisits_[index + 1]) {
+      cycle(index + 1);
+    } else if (kind_ == MultigridOptions::Cycle::w) {
+      cycle_twice(index + 1);
+    } else {
+      krylov_cycle(index + 1);
+    }
+    P->apply_add(coarse.x, x);
+  }
+  smoother->after(*A, b, x, spare);
+}
+
+template <class T>
+void Hierarchy<T>::cycle_twice(std::size_t index) {
+  Level<T>& level = levels_[index];
+  Vector<T>& first = revisits_[index]->c;
+  cycle(index);
+  std::swap(first, level.x);
+  level.A->residual(level.b, first, level.spare);
+  std::swap(level.b, level.spare);
+  cycle(index);
+  axpy(T(1), first, level.x);
+}
+
+// Two steps of flexible CG, or of GCR if A is not Hermitian (Notay and Vassilevski 2008). The
+// coefficients stay on the executor, so the host never waits.
+template <class T>
+void Hierarchy<T>::krylov_cycle(std::size_t index) {
+  Level<T>& level = levels_[index];
+  auto& [c, v, tb, tv, tw] = *revisits_[index];
+  Vector<T>&r = level.b, &d = level.x, &w = level.spare;
+  cycle(index);
+  std::swap(c, d);
+  level.A->apply(c, v);
+  const Vector<T>& t = hermitian_ ? c : v;
+  dot(t, r, tb);
+  dot(t, v, tv);
+  axpy(-(tb / tv), v, r);
+
+  cycle(index);
+  level.A->apply(d, w);
+  dot(t, w, tw);
+  axpy(-(tw / tv), c, d);
+  axpy(-(tw / tv), v, w);
+  axpby(T(0), v, tb / tv, c);
+  dot(hermitian_ ? d : w, r, tb);
+  dot(hermitian_ ? d : w, w, tw);
+  xpby(c, tb / tw, d);
+}
+
+#define INSTANTIATE(T) template class Hierarchy<T>;
+LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace linden

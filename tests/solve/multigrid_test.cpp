@@ -1,0 +1,177 @@
+#include "core/hash.hpp"
+#include "solve/multigrid/dense_inverse.hpp"
+#include "solve/registry.hpp"
+#include "support/elasticity.hpp"
+#include "support/executors.hpp"
+#include "support/solving.hpp"
+
+namespace linden::test {
+namespace {
+
+std::string multigrid(const std::string& options = "", const std::string& method = "cg") {
+  return R"({"method": ")" + method + R"(", "preconditioner": {"type": "multigrid")" +
+         (options.empty() ? "" : ", ") + options + "}}";
+}
+
+const Executor& cpu() { return executor_named("cpu"); }
+
+LINDEN_SUITE_ON_EACH_EXECUTOR(MultigridCycle);
+
+TEST_P(MultigridCycle, SolvesDiffusionInEveryScalar) {
+  const Entries A = diffusion({.nx = 23, .ny = 19});
+  for_each_scalar(
+      [&]<class T>(T) { EXPECT_TRUE(solves<T>(executor(), A, multigrid(R"("coarse_rows": 20)"), 14)); });
+}
+
+TEST_P(MultigridCycle, EveryCycleAndSmootherConverges) {
+  const Entries A = diffusion({.nx = 23, .ny = 19});
+  for (const std::string options :
+       {R"("cycle": "w")", R"("cycle": "k", "coarsening": "pairwise")", R"("smoother": "l1_jacobi")",
+        R"("smoother": "gauss_seidel", "coarsening": "classical")"}) {
+    EXPECT_TRUE(solves<double>(executor(), A, multigrid(options + R"(, "coarse_rows": 10)", "auto"), 20));
+  }
+}
+
+TEST(Multigrid, IterationsHardlyGrowWithTheSize) {
+  for (const int side : {30, 240})
+    EXPECT_TRUE(solves<double>(cpu(), diffusion({.nx = side, .ny = side}), multigrid(), 14));
+  for (const int side : {10, 36}) {
+    const Entries A = diffusion({.nx = side, .ny = side, .nz = side});
+    EXPECT_TRUE(solves<double>(cpu(), A, multigrid(), 14));
+    EXPECT_TRUE(solves<double>(cpu(), A, multigrid(R"("coarsening": "classical")"), 14));
+    EXPECT_TRUE(solves<double>(cpu(), A, multigrid(R"("coarsening": "pairwise")", "auto"), 18));
+  }
+}
+
+TEST(Multigrid, AggregatesSpanRanksWhenTheNumberingIsRandom) {
+  const Entries A = diffusion({.nx = 22, .ny = 22, .nz = 22}).shuffled(1);
+  EXPECT_TRUE(solves<double>(cpu(), A, multigrid(), 15));
+  EXPECT_TRUE(solves<double>(cpu(), A, multigrid(R"("coarsening": "classical")"), 15));
+}
+
+TEST(Multigrid, CopesWithAnisotropyAndJumpsWithoutAThreshold) {
+  const auto layered = [](GlobalIndex, int axis) { return axis == 1 ? 1e4 : 1; };
+  EXPECT_TRUE(
+      solves<double>(cpu(), diffusion({.nx = 100, .ny = 100, .conductivity = layered}), multigrid(), 16));
+  const auto tiled = [](GlobalIndex cell, int) { return (cell % 100 / 7 + cell / 700) % 2 ? 1e5 : 1; };
+  EXPECT_TRUE(
+      solves<double>(cpu(), diffusion({.nx = 100, .ny = 100, .conductivity = tiled}), multigrid(), 25));
+  const auto rough = [](GlobalIndex cell, int) { return std::pow(1e6, noise(cell)); };
+  EXPECT_TRUE(
+      solves<double>(cpu(), diffusion({.nx = 100, .ny = 100, .conductivity = rough}), multigrid(), 30));
+}
+
+TEST(Multigrid, SolvesConvection) {
+  for (const double peclet : {1.0, 100.0})
+    EXPECT_TRUE(solves<double>(cpu(), convection(90, peclet), multigrid("", "bicgstab"), 20));
+}
+
+TEST(Multigrid, SolvesNegativeAndExtremelyScaledSystems) {
+  for (const double factor : {-1.0, 1e-100, 1e100}) {
+    EXPECT_TRUE(solves<double>(cpu(), diffusion({.nx = 40, .ny = 40}).scaled(factor), multigrid(), 14));
+    EXPECT_TRUE(solves<double>(cpu(), convection(40, 1).scaled(factor), multigrid("", "bicgstab"), 10));
+  }
+}
+
+TEST(Multigrid, SolvesSingularSystemsWithSeveralFreeParts) {
+  Entries A = diffusion({.nx = 60, .ny = 60, .insulated = true});
+  for (const int length : {2, 5, 40}) {
+    for (const auto& [row, column, value] : diffusion({.nx = length, .insulated = true}).list)
+      A.add(A.rows + row, A.rows + column, value / 3.0);
+    A.columns = A.rows += length;
+  }
+  const Solved solved = solve<double>(cpu(), A, A.times(random_numbers<double>(A.rows, 1)), multigrid());
+  EXPECT_TRUE(solved.result.converged()) << solved.result;
+  EXPECT_LE(solved.result.iterations, 15);
+  EXPECT_LE(solved.residual, 1e-8);
+}
+
+TEST(Multigrid, RigidMotionsMakeElasticityEasy) {
+  for (const int dimensions : {2, 3}) {
+    const Truss truss = dimensions == 2 ? cantilever(120, 12, 1) : cantilever(36, 6, 6);
+    const Matrix<double> A = distribute<double>(cpu(), truss.stiffness);
+    const Vector<double> b(A.layout(), 1.0);
+    const auto iterations = [&](const SolverHints<double>& hints) {
+      Vector<double> x(A.layout(), 0.0);
+      const Result result =
+          make_solver(A, Json::parse(multigrid()).set("tolerance", 1e-7), hints)->solve(b, x);
+      EXPECT_TRUE(result.converged()) << result;
+      return result.iterations;
+    };
+    const Layout nodes = Layout::even(cpu(), world(), A.rows() / dimensions);
+    const int rigid = iterations({.coordinates = std::make_shared<Vector<double>>(
+                                      distribute<double>(nodes, truss.coordinates, dimensions))});
+    EXPECT_LE(rigid, 25);
+    EXPECT_LT(3 * rigid, 2 * iterations({}));
+  }
+}
+
+TEST(Multigrid, UsesAGivenNearNullSpace) {
+  // Scaling the unknowns moves the smooth error away from constants.
+  Entries entries = diffusion({.nx = 50, .ny = 50});
+  Numbers smooth(entries.rows);
+  for (GlobalIndex i = 0; i < entries.rows; ++i) smooth[i] = std::pow(30, noise(i));
+  for (auto& [row, column, value] : entries.list) value /= smooth[row] * smooth[column];
+  const Matrix<double> A = distribute<double>(cpu(), entries);
+  Vector<double> x(A.layout(), 0.0);
+  const SolverHints<double> hints{
+      .near_null_space = std::make_shared<Vector<double>>(distribute<double>(A.layout(), smooth))};
+  const Result result =
+      make_solver(A, Json::parse(multigrid()), hints)->solve(Vector<double>(A.layout(), 1.0), x);
+  EXPECT_TRUE(result.converged());
+  EXPECT_LE(result.iterations, 16);
+}
+
+TEST(Multigrid, CycleIsHermitian) {
+  using T = std::complex<double>;
+  Entries entries = diffusion({.nx = 30, .ny = 30});
+  for (auto& [row, column, value] : entries.list)
+    value *= std::polar(1.0, 0.002 * static_cast<double>(row - column));
+  const System<T> system(distribute<T>(cpu(), entries));
+  const Vector<T> u = distribute<T>(system.layout(), random_numbers<T>(900, 1)),
+                  v = distribute<T>(system.layout(), random_numbers<T>(900, 2));
+  for (const std::string options :
+       {R"("cycle": "w")", R"("smoother": "gauss_seidel")", R"("coarsening": "classical")"}) {
+    const auto M = make_preconditioner(
+        system, Json::parse(R"({"type": "multigrid", "coarse_rows": 10, )" + options + "}"));
+    Vector<T> Mu(system.layout()), Mv(system.layout());
+    M->apply(u, Mu);
+    M->apply(v, Mv);
+    EXPECT_LE(std::abs(dot(v, Mu) - dot(Mv, u)), 1e-12 * norm(Mu) * norm(v)) << options;
+  }
+}
+
+TEST(Multigrid, HandlesSystemsWithNothingToCoarsen) {
+  for (const int rows : {1, 3, 500})
+    EXPECT_TRUE(solves<double>(cpu(), Entries{rows, rows, {}}.shifted(3), multigrid(), 2));
+  EXPECT_TRUE(solves<double>(cpu(), diffusion({.nx = 3}), multigrid(), 3));
+  EXPECT_TRUE(solves<double>(cpu(), diffusion({.nx = 30, .ny = 30}).shifted(100), multigrid(), 8));
+}
+
+TEST(Multigrid, NamesWhatItCannotUse) {
+  Entries swap{2, 2, {{0, 1, 1}, {1, 0, 1}}};
+  const Result result = solve<double>(cpu(), swap, {1, 2}, multigrid()).result;
+  EXPECT_EQ(result.status, Status::breakdown);
+  EXPECT_NE(result.message.find("diagonal"), std::string::npos);
+  EXPECT_TRUE(refuses(
+      [] { solve<double>(cpu(), diffusion({.nx = 10}), Numbers(10, 1), multigrid(R"("block_size": 3)")); },
+      {"block_size", "10"}));
+}
+
+TEST(DenseInverse, SolvesWheneverThereIsASolution) {
+  Entries cyclic{9, 9, {}};
+  for (int i = 0; i < 9; ++i) cyclic.add(i, (i + 1) % 9, i + 1);
+  for (const Entries& A : {diffusion({.nx = 7, .ny = 5, .insulated = true}), convection(6, 10), cyclic,
+                           random_entries(30, 30, 3, 1)}) {
+    const Csr<double> inverse = dense_inverse(whole_block<double>(A));
+    const Numbers b = A.times(random_numbers<double>(A.rows, 1));
+    Numbers x(A.rows);
+    for (int i = 0; i < A.rows; ++i) {
+      for (int j = 0; j < A.rows; ++j) x[i] += inverse.at(i, j) * b[j];
+    }
+    EXPECT_LE(relative_residual(A, x, b), 1e-11);
+  }
+}
+
+}  // namespace
+}  // namespace linden::test
