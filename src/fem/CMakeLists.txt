@@ -1,0 +1,1 @@
+linden_folder(fem USES linden_io linden_solve)
