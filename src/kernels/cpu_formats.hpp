@@ -95,7 +95,7 @@ struct BlockedProduct {
 inline constexpr int block_shapes[][2] = {{2, 2}, {3, 3}, {4, 4}, {6, 6}, {2, 3}, {3, 2}, {3, 6}, {6, 3}};
 
 /// Coordinates in tiles small enough that their shares of x and y stay in a core's own cache.
-inline constexpr LocalIndex tile_side = 32768;
+inline constexpr LocalIndex tile_height = 65536, tile_width = 16384;
 
 struct TileEntry {
   std::uint16_t row, column;
@@ -104,7 +104,7 @@ struct TileEntry {
 template <class T>
 struct CooPart {
   LocalIndex begin, end;
-  const Offset* offsets;  ///< For each band of `tile_side` rows, for each tile across it.
+  const Offset* offsets;  ///< For each band of `tile_height` rows, for each tile across it.
   const TileEntry* entries;
   const T* values;
   T* sums;  ///< Room for one band.
@@ -113,7 +113,7 @@ struct CooPart {
 template <class T>
 struct CooProduct {
   const CooPart<T>* parts;
-  LocalIndex tiles_across;
+  LocalIndex tiles_across, columns;
   Operands<T> v;
 };
 

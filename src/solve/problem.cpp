@@ -40,7 +40,7 @@ Problem<T>::Problem(const Matrix<T>& A, const SolverHints<T>& hints, const Solve
   } else if (options.storage.reorder && !depends_on_numbering(options.preconditioner) &&
              layout().comm().any(needs_locality_order(pattern, sizeof(T)))) {
     HostVector<LocalIndex> order = locality_order(pattern, block_size), place = invert(order);
-    numbering_ = std::make_shared<const Numbering>(Numbering{std::move(order), std::move(place)});
+    numbering_ = std::make_shared<const Numbering>(Numbering{std::move(order), std::move(place), block_size});
     order_ = share<LocalIndex>(layout().executor(), numbering_->order, numbering_);
     place_ = share<LocalIndex>(layout().executor(), numbering_->place, numbering_);
   }
@@ -62,7 +62,8 @@ System<T> Problem<T>::renumbered(const Matrix<T>& A, const StorageOptions& stora
   parallel_for(modes.count > 0 ? layout().owned() : 0, [&, count = Offset{modes.count}](LocalIndex row) {
     std::copy_n(given.data() + numbering_->order[row] * count, count, modes.values.data() + row * count);
   });
-  return System<T>(reorder(A, numbering_->order, numbering_->place), storage, profile, std::move(modes));
+  return System<T>(reorder(A, numbering_->order, numbering_->place, numbering_->block_size), storage, profile,
+                   std::move(modes));
 }
 
 template <class T>

@@ -31,6 +31,7 @@ class Problem {
  private:
   struct Numbering {
     HostVector<LocalIndex> order, place;
+    int block_size;
   };
 
   System<T> renumbered(const Matrix<T>& A, const StorageOptions& storage, std::optional<Profile> profile,

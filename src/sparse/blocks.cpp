@@ -1,6 +1,9 @@
 #include "sparse/blocks.hpp"
 
+#include <numeric>
+
 #include "core/parallel.hpp"
+#include "sparse/sort_row.hpp"
 
 namespace linden {
 namespace {
@@ -32,49 +35,79 @@ std::vector<LocalIndex> touched_blocks(const Csr<T>& A, LocalIndex row, BlockSha
   return firsts;
 }
 
+template <class T>
+void prefetch_rows(const Csr<T>& A, LocalIndex first, int count) {
+  for (Offset k = A.begin(first); k < A.begin(first + count); k += 8)
+    __builtin_prefetch(A.values().data() + k);
+  for (Offset k = A.begin(first); k < A.end(first); k += 16) __builtin_prefetch(A.indices().data() + k);
+}
+
+/// Block rows are taken in `order` and their blocks moved to `place`; both may be empty.
+template <class T>
+Csr<T> rebuild(const Csr<T>& A, BlockShape shape, std::span<const LocalIndex> order,
+               std::span<const LocalIndex> place) {
+  const int height = shape.height, width = shape.width;
+  HostVector<LocalIndex> lengths(A.rows() / height);
+  for_each_range(split_rows(A.offsets(), parts_for(A.nonzeros()), height), [&](int /*part*/, LocalIndex begin,
+                                                                               LocalIndex end) {
+    for (LocalIndex row = begin; row < end; row += height) {
+      lengths[row / height] =
+          is_full(A, row, shape) ? A.length(row) : std::ssize(touched_blocks(A, row, shape)) * width;
+    }
+  });
+  if (order.empty() && height * std::accumulate(lengths.begin(), lengths.end(), Offset{0}) == A.nonzeros())
+    return A;
+  const auto source = [&](LocalIndex row) { return order.empty() ? row : order[row]; };
+  Pattern pattern{A.columns(), HostVector<Offset>(A.rows() + 1), {}};
+  parallel_for(A.rows(), [&](LocalIndex row) { pattern.offsets[row + 1] = lengths[source(row) / height]; });
+  HostVector<T> values(accumulate_offsets(pattern.offsets));
+  pattern.indices.resize(values.size());
+  for_each_range(
+      split_rows(pattern.offsets, parts_for(A.nonzeros()), height),
+      [&](int /*part*/, LocalIndex begin, LocalIndex end) {
+        RowRanker ranker;
+        std::vector<LocalIndex> firsts, moved;
+        for (LocalIndex row = begin; row < end; row += height) {
+          const LocalIndex from = source(row), length = lengths[from / height], blocks = length / width;
+          if (row + 2 * height < end) prefetch_rows(A, source(row + 2 * height), height);
+          const bool full = A.begin(from + height) - A.begin(from) == Offset{length} * height;
+          if (!full) firsts = touched_blocks(A, from, shape);
+          const auto first_of = [&](LocalIndex k) {
+            return full ? A.index(A.begin(from) + k * width) : firsts[k];
+          };
+          moved.resize(blocks + RowRanker::lanes);
+          for (LocalIndex k = 0; k < blocks; ++k) moved[k] = place.empty() ? first_of(k) : place[first_of(k)];
+          ranker.rank(moved.data(), blocks, [&](LocalIndex k, LocalIndex rank) {
+            for (int i = 0; i < height; ++i) {
+              const Offset to = pattern.offsets[row + i] + rank * width, at = A.begin(from + i) + k * width;
+              for (int j = 0; j < width; ++j) {
+                pattern.indices[to + j] = moved[k] + j;
+                values[to + j] = full ? A.value(at + j) : A.at(from + i, firsts[k] + j);
+              }
+            }
+          });
+        }
+      });
+  return {std::move(pattern), std::move(values)};
+}
+
 }  // namespace
 
 template <class T>
 Csr<T> fill_blocks(const Csr<T>& A, BlockShape shape) {
-  if (shape == BlockShape{}) return A;
-  const int height = shape.height, width = shape.width;
-  const std::vector<LocalIndex> cuts = split_rows(A.offsets(), parts_for(A.nonzeros()), height);
-  Pattern pattern{A.columns(), HostVector<Offset>(A.rows() + 1), {}};
-  for_each_range(cuts, [&](int /*part*/, LocalIndex begin, LocalIndex end) {
-    for (LocalIndex row = begin; row < end; row += height) {
-      const Offset length =
-          is_full(A, row, shape) ? A.length(row) : std::ssize(touched_blocks(A, row, shape)) * width;
-      std::fill_n(pattern.offsets.begin() + row + 1, height, length);
-    }
-  });
-  if (accumulate_offsets(pattern.offsets) == A.nonzeros()) return A;
-  HostVector<T> values(pattern.offsets.back());
-  pattern.indices.resize(values.size());
-  for_each_range(cuts, [&](int /*part*/, LocalIndex begin, LocalIndex end) {
-    for (LocalIndex row = begin; row < end; row += height) {
-      Offset to = pattern.offsets[row];
-      const Offset from = A.begin(row), count = A.begin(row + height) - from;
-      if (count == pattern.offsets[row + height] - to) {
-        std::copy_n(A.indices().data() + from, count, pattern.indices.data() + to);
-        std::copy_n(A.values().data() + from, count, values.data() + to);
-        continue;
-      }
-      const std::vector<LocalIndex> firsts = touched_blocks(A, row, shape);
-      for (LocalIndex i = row; i < row + height; ++i) {
-        Offset k = A.begin(i);
-        for (const LocalIndex first : firsts) {
-          for (LocalIndex column = first; column < first + width; ++column) {
-            pattern.indices[to] = column;
-            values[to++] = k < A.end(i) && A.index(k) == column ? A.value(k++) : T(0);
-          }
-        }
-      }
-    }
-  });
-  return {std::move(pattern), std::move(values)};
+  return shape == BlockShape{} ? A : rebuild(A, shape, {}, {});
 }
 
-#define INSTANTIATE(T) template Csr<T> fill_blocks(const Csr<T>&, BlockShape);
+template <class T>
+Csr<T> permute_blocks(const Csr<T>& A, std::span<const LocalIndex> order, std::span<const LocalIndex> place,
+                      int size) {
+  return size == 1 ? permute(A, order, place) : rebuild(A, {size, size}, order, place);
+}
+
+#define INSTANTIATE(T)                                                                                    \
+  template Csr<T> fill_blocks(const Csr<T>&, BlockShape);                                                 \
+  template Csr<T> permute_blocks(const Csr<T>&, std::span<const LocalIndex>, std::span<const LocalIndex>, \
+                                 int);
 LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace linden

@@ -10,4 +10,9 @@ namespace linden {
 template <class T>
 Csr<T> fill_blocks(const Csr<T>& A, BlockShape shape);
 
+/// As `permute` and then `fill_blocks`, in one pass, for an order that keeps each `size` rows together.
+template <class T>
+Csr<T> permute_blocks(const Csr<T>& A, std::span<const LocalIndex> order, std::span<const LocalIndex> place,
+                      int size);
+
 }  // namespace linden

@@ -26,6 +26,7 @@ void write_triple_rows(const Csr<T>& R, const Csr<T>& A, const Csr<T>& P, LocalI
     RA.combine();
     RAP.add_rows(RA.columns(), RA.values(), RA.size(), P);
     RA.clear();
+    RAP.combine();
     RAP.flush(writer);
   }
 }
@@ -53,6 +54,7 @@ Csr<T> multiply(const Csr<T>& A, const Csr<T>& B) {
                          RowSum<T> sum(B.columns());
                          for (LocalIndex row = begin; row < end; ++row) {
                            add_row_times(A, row, B, sum);
+                           sum.combine();
                            sum.flush(writer);
                          }
                        });

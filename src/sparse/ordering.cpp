@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "core/parallel.hpp"
-#include "sparse/structure.hpp"
+#include "sparse/blocks.hpp"
 
 namespace linden {
 namespace {
@@ -52,10 +52,11 @@ bool needs_locality_order(const Pattern& A, std::size_t scalar_bytes) {
 }
 
 template <class T>
-Matrix<T> reorder(const Matrix<T>& A, std::span<const LocalIndex> order, std::span<const LocalIndex> place) {
+Matrix<T> reorder(const Matrix<T>& A, std::span<const LocalIndex> order, std::span<const LocalIndex> place,
+                  int size) {
   const MatrixData<T>& data = A.data();
   const Layout& layout = A.layout();
-  Csr<T> owned = permute(data.owned, order, place);
+  Csr<T> owned = permute_blocks(data.owned, order, place, size);
   if (layout.comm().size() == 1) return make_matrix(layout, std::move(owned), data.ghost, data.halo);
   // The ghosts have new numbers too, and must be kept in order.
   const HostVector<LocalIndex> moved = data.halo->fetch(place.data());
@@ -73,7 +74,7 @@ Matrix<T> reorder(const Matrix<T>& A, std::span<const LocalIndex> order, std::sp
 }
 
 #define INSTANTIATE(T) \
-  template Matrix<T> reorder(const Matrix<T>&, std::span<const LocalIndex>, std::span<const LocalIndex>);
+  template Matrix<T> reorder(const Matrix<T>&, std::span<const LocalIndex>, std::span<const LocalIndex>, int);
 LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace linden

@@ -12,8 +12,9 @@ HostVector<LocalIndex> locality_order(const Pattern& A, int size);
 bool needs_locality_order(const Pattern& A, std::size_t scalar_bytes);
 
 /// A square matrix with each rank's rows and columns renumbered within the rank: new i is old
-/// `order[i]`, and `place` is the inverse. Collective.
+/// `order[i]`, and `place` is the inverse. Blocks of `size` come out full. Collective.
 template <class T>
-Matrix<T> reorder(const Matrix<T>& A, std::span<const LocalIndex> order, std::span<const LocalIndex> place);
+Matrix<T> reorder(const Matrix<T>& A, std::span<const LocalIndex> order, std::span<const LocalIndex> place,
+                  int size = 1);
 
 }  // namespace linden

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstring>
 
 #include "core/zeroed.hpp"
@@ -15,6 +16,7 @@ namespace linden {
 template <class T>
 class RowSum {
  public:
+  /// Terms in the column `columns`, one past the last, are ignored.
   explicit RowSum(LocalIndex columns) : spare_(columns), sums_(columns + 1) {}
 
   /// Room for `count` more terms; `commit` then says how many were written.
@@ -63,24 +65,30 @@ class RowSum {
   void combine() {
     LocalIndex* columns = columns_.data();
     T *values = values_.data(), *sums = sums_.data();
+    // A column is noted when its sum so far is zero: the first time, and rarely again.
+    Offset noted = 0;
+    sums[spare_] = std::numeric_limits<Real<T>>::infinity();
     std::fill_n(columns + size_, batch, spare_);
     std::fill_n(values + size_, batch, T(0));
-    LocalIndex at[batch];
     for (Offset k = 0; k < size_; k += batch) {
+      LocalIndex at[batch];
+      bool fresh[batch];
       unrolled([&](int n) { at[n] = columns[k + n]; });
-      unrolled([&](int n) { sums[at[n]] += values[k + n]; });
+      unrolled([&](int n) {
+        const T before = sums[at[n]];
+        sums[at[n]] = before + values[k + n];
+        fresh[n] = is_zero(before);
+      });
+      unrolled([&](int n) { columns[noted] = at[n], noted += fresh[n]; });
     }
     Offset kept = 0;
-    for (Offset k = 0; k < size_; k += batch) {
-      T found[batch];
-      unrolled([&](int n) { at[n] = columns[k + n]; });
-      unrolled([&](int n) { found[n] = std::exchange(sums[at[n]], T(0)); });
-      unrolled([&](int n) {
-        columns[kept] = at[n], values[kept] = found[n];
-        kept += std::abs(std::real(found[n])) + std::abs(std::imag(found[n])) > 0;
-      });
-    }
+    for (Offset k = 0; k < noted; ++k)
+      values[k] = std::exchange(sums[columns[k]], T(0)), kept += !is_zero(values[k]);
     size_ = kept;
+    if (kept == noted) return;
+    kept = 0;
+    for (Offset k = 0; k < noted; ++k)
+      columns[kept] = columns[k], values[kept] = values[k], kept += !is_zero(values[k]);
   }
 
   LocalIndex size() const { return static_cast<LocalIndex>(size_); }
@@ -88,9 +96,8 @@ class RowSum {
   const T* values() const { return values_.data(); }
   void clear() { size_ = 0; }
 
-  /// Combines, writes the row sorted, and clears.
+  /// Writes the combined row, sorted, and clears.
   void flush(RowWriter<T>& writer) {
-    combine();
     const auto room = writer.append(size_);
     ranker_.rank(columns_.data(), size(), [&](LocalIndex k, LocalIndex rank) {
       room.indices[rank] = columns_[k], room.values[rank] = values_[k];
@@ -115,12 +122,20 @@ class RowSum {
     for (int n = 0; n < batch; ++n) values[n] = factor * of[n];
   }
 
+  static bool is_zero(T value) {
+    if constexpr (is_complex<T>) {
+      return value == T(0);
+    } else {
+      return std::bit_cast<std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>>(value) == 0;
+    }
+  }
+
   void grow(Offset terms) {
     columns_.resize(terms);
     values_.resize(terms);
   }
 
-  LocalIndex spare_;  ///< A column that pads the last batch.
+  LocalIndex spare_;  ///< The ignored column. Its sum is never zero, so it is never noted.
   Zeroed<T> sums_;
   std::vector<LocalIndex> columns_ = std::vector<LocalIndex>(batch);
   std::vector<T> values_ = std::vector<T>(batch);

@@ -25,6 +25,22 @@ std::pair<Offset, Offset> count_groups(const Pattern& A, LocalIndex begin, Local
   return {groups.size(), std::unique(groups.begin(), groups.end()) - groups.begin()};
 }
 
+template <class T, class Measure>
+double percentile(const Csr<T>& A, int percent, const Measure& of_row) {
+  std::vector<double> values{0};
+  sample(A.rows(), 400, [&](LocalIndex row) { values.push_back(of_row(row)); });
+  std::sort(values.begin(), values.end());
+  return values[values.size() * percent / 100];
+}
+
+/// The first few hundred entries of a row that lead to another row of the block.
+template <class T, class Visit>
+void for_each_neighbour(const Csr<T>& A, LocalIndex row, const Visit& visit) {
+  for (Offset k = A.begin(row); k < std::min(A.end(row), A.begin(row) + 200) && A.index(k) < A.rows(); ++k) {
+    if (A.index(k) != row) visit(A.index(k), A.value(k));
+  }
+}
+
 }  // namespace
 
 double block_fill(const Pattern& A, BlockShape shape) {
@@ -79,6 +95,28 @@ bool values_repeat(const Csr<T>& A) {
   return balance > 0;
 }
 
+template <class T>
+double skewness(const Csr<T>& A) {
+  return percentile(A, 95, [&](LocalIndex i) {
+    double skew = 0, symmetric = 0;
+    for_each_neighbour(A, i, [&](LocalIndex j, T value) {
+      const T twin = conjugate(A.at(j, i));
+      skew += std::abs(value - twin), symmetric += std::abs(value + twin);
+    });
+    return skew > 0 ? skew / symmetric : 0;
+  });
+}
+
+template <class T>
+double diagonal_contrast(const Csr<T>& A) {
+  return percentile(A, 90, [&](LocalIndex i) {
+    double largest = 0;
+    for_each_neighbour(
+        A, i, [&](LocalIndex j, T /*value*/) { largest = std::max<double>(largest, std::abs(A.at(j, j))); });
+    return largest > 0 ? largest / std::abs(A.at(i, i)) : 0;
+  });
+}
+
 Offset longest_row(const Pattern& A) {
   const std::vector<LocalIndex> cuts = split_rows(A.offsets);
   std::vector<Offset> longest(cuts.size());
@@ -90,7 +128,10 @@ Offset longest_row(const Pattern& A) {
   return *std::max_element(longest.begin(), longest.end());
 }
 
-#define INSTANTIATE(T) template bool values_repeat(const Csr<T>&);
+#define INSTANTIATE(T)                        \
+  template bool values_repeat(const Csr<T>&); \
+  template double skewness(const Csr<T>&);    \
+  template double diagonal_contrast(const Csr<T>&);
 LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace linden

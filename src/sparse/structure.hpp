@@ -26,6 +26,15 @@ bool is_scattered(const Pattern& A, std::size_t scalar_bytes);
 template <class T>
 bool values_repeat(const Csr<T>& A);
 
+/// How far a row's couplings are from symmetric, Σ|a(i, j) - a(j, i)| / Σ|a(i, j) + a(j, i)|, at the
+/// 95th percentile. For convection and diffusion it grows with the cell Péclet number.
+template <class T>
+double skewness(const Csr<T>& A);
+
+/// How many times larger than a row's diagonal a neighbour's is, at the 90th percentile.
+template <class T>
+double diagonal_contrast(const Csr<T>& A);
+
 /// Exact, not sampled.
 Offset longest_row(const Pattern& A);
 

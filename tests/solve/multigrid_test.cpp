@@ -58,7 +58,32 @@ TEST(Multigrid, CopesWithAnisotropyAndJumpsWithoutAThreshold) {
       solves<double>(cpu(), diffusion({.nx = 100, .ny = 100, .conductivity = tiled}), multigrid(), 25));
   const auto rough = [](GlobalIndex cell, int) { return std::pow(1e6, noise(cell)); };
   EXPECT_TRUE(
-      solves<double>(cpu(), diffusion({.nx = 100, .ny = 100, .conductivity = rough}), multigrid(), 30));
+      solves<double>(cpu(), diffusion({.nx = 100, .ny = 100, .conductivity = rough}), multigrid(), 16));
+}
+
+TEST(Multigrid, CopesWithStretchedBilinearElements) {
+  constexpr int n = 100;
+  constexpr double stiffness[] = {-1, 2, -1}, mass[] = {1, 4, 1};
+  Entries A{n * n, n * n, {}};
+  for (int node = 0; node < n * n; ++node) {
+    for (int k = 0; k < 9; ++k) {
+      const int x = node % n + k % 3 - 1, y = node / n + k / 3 - 1;
+      if (x >= 0 && x < n && y >= 0 && y < n)
+        A.add(node, y * n + x, stiffness[k / 3] * mass[k % 3] + 1e-3 * mass[k / 3] * stiffness[k % 3]);
+    }
+  }
+  EXPECT_TRUE(solves<double>(cpu(), A, multigrid(), 22));
+}
+
+TEST(Multigrid, TurnsClassicalWhereAggregationIsWeak) {
+  const auto coarsening = [](const Entries& A) {
+    return make_preconditioner(System<double>(distribute<double>(cpu(), A)), "multigrid")->summary();
+  };
+  const auto rough = [](GlobalIndex cell, int) { return std::pow(1e6, noise(cell)); };
+  EXPECT_TRUE(coarsening(diffusion({.nx = 60, .ny = 60})).starts_with("aggregation coarsening"));
+  EXPECT_TRUE(coarsening(diffusion({.nx = 60, .ny = 60, .conductivity = rough})).starts_with("classical"));
+  EXPECT_TRUE(coarsening(convection(60, 0.8)).starts_with("aggregation, then classical"));
+  EXPECT_TRUE(coarsening(convection(60, 10)).starts_with("classical"));
 }
 
 TEST(Multigrid, SolvesConvection) {

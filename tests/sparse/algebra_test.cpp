@@ -1,5 +1,6 @@
 #include "sparse/algebra.hpp"
 
+#include "sparse/blocks.hpp"
 #include "sparse/ordering.hpp"
 #include "support/executors.hpp"
 #include "support/systems.hpp"
@@ -68,6 +69,18 @@ TEST(Ordering, BringsNeighboursTogether) {
   const Csr<double> ordered = permute(A, order, invert(order));
   for (LocalIndex row = 0; row < ordered.rows(); ++row)
     EXPECT_LE(row - ordered.index(ordered.begin(row)), 2 * 2 * 20);
+}
+
+TEST(Ordering, BlocksMoveWholeAndComeOutFull) {
+  Entries entries = full_blocks(random_entries(40, 40, 4, 1), 3, 3);
+  std::erase_if(entries.list,
+                [](const Entries::Entry& entry) { return (entry.row + 2 * entry.column) % 31 == 0; });
+  const Csr<double> A = whole_block<double>(entries);
+  const HostVector<LocalIndex> order = locality_order(*A.pattern(), 3), place = invert(order);
+  const Csr<double> moved = permute_blocks(A, order, place, 3);
+  EXPECT_EQ(block_fill(*moved.pattern(), {3, 3}), 1);
+  for (int k = 0; k < 120 * 120; ++k)
+    EXPECT_EQ(moved.at(k / 120, k % 120), A.at(order[k / 120], order[k % 120]));
 }
 
 TEST(Ordering, ReorderedMatrixIsTheSameOperator) {

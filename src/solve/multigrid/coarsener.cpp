@@ -4,6 +4,7 @@
 #include "solve/multigrid/aggregates.hpp"
 #include "solve/multigrid/prolongation.hpp"
 #include "sparse/algebra.hpp"
+#include "sparse/structure.hpp"
 
 namespace linden {
 namespace {
@@ -22,10 +23,11 @@ NearNullSpace<T> translations(LocalIndex rows, int size) {
 
 template <class T>
 Coarsener<T>::Coarsener(const System<T>& system, const MultigridOptions& options)
-    : options_(options), modes_{1, 0, {}} {
-  const bool by_nodes =
-      options.coarsening == Coarsening::automatic || options.coarsening == Coarsening::aggregation;
-  if (by_nodes) {
+    : options_(options),
+      modes_{1, 0, {}},
+      hermitian_(system.profile().hermitian()),
+      kind_(options.coarsening == Coarsening::automatic ? Coarsening::aggregation : options.coarsening) {
+  if (kind_ == Coarsening::aggregation) {
     const int size = agree_on_block_size(
         system.matrix(), system.profile(),
         options.block_size > 0 ? options.block_size : system.near_null_space().block_size);
@@ -36,20 +38,33 @@ Coarsener<T>::Coarsener(const System<T>& system, const MultigridOptions& options
     }
     modes_.block_size = size;
   }
-  if (options.coarsening == Coarsening::automatic) {
-    options_.coarsening =
-        modes_.count > 0 || system.profile().hermitian() ? Coarsening::aggregation : Coarsening::classical;
-  }
+}
+
+// Smoothed aggregation builds the cheaper hierarchy, but its coarse matrices act like central
+// differences, which no smoother can handle once convection outweighs diffusion within a cell. And
+// where the coefficient jumps from cell to cell, it needs two or three times the iterations.
+template <class T>
+void Coarsener<T>::choose(const Joined<T>& A) {
+  if (options_.coarsening != Coarsening::automatic || kind_ == Coarsening::classical || modes_.count > 0)
+    return;
+  const bool convective = !hermitian_ && skewness(A.block) > 0.25;
+  const bool jumpy = aggregated_levels_ == 0 && diagonal_contrast(A.block) > 100;
+  if (A.layout.comm().any(convective || jumpy)) kind_ = Coarsening::classical;
+}
+
+template <class T>
+std::string Coarsener<T>::summary() const {
+  if (kind_ != Coarsening::classical) return kind_ == Coarsening::pairwise ? "pairwise" : "aggregation";
+  return aggregated_levels_ > 0 ? "aggregation, then classical" : "classical";
 }
 
 template <class T>
 double Coarsener<T>::threshold() const {
   if (options_.strength > 0) return options_.strength;
-  if (options_.coarsening != Coarsening::aggregation) return 0.25;
+  if (kind_ != Coarsening::aggregation) return 0.25;
   if (modes_.count > 0) return 0.1;
-  // Bilinear elements, however stretched, couple their corners a quarter as much as their strong
-  // neighbours. Coarse levels have wider stencils with more couplings of middle size.
-  return level_ == 0 ? 0.27 : 0.15;
+  // Coarse levels have wider stencils, with more couplings of middle size.
+  return aggregated_levels_ == 0 ? 0.25 : 0.15;
 }
 
 template <class T>
@@ -64,18 +79,20 @@ Joined<T> Coarsener<T>::pairwise(const Joined<T>& A, std::span<const T> diagonal
 
 template <class T>
 Joined<T> Coarsener<T>::prolongation(const Joined<T>& A, std::span<const T> diagonal, double bound) {
-  if (options_.coarsening == Coarsening::pairwise) return pairwise(A, diagonal, options_.pairings);
-  const bool classical = options_.coarsening == Coarsening::classical;
+  choose(A);
+  if (kind_ == Coarsening::pairwise) return pairwise(A, diagonal, options_.pairings);
+  const bool classical = kind_ == Coarsening::classical;
   const Strength strength = find_strength(A, diagonal, block_size(),
                                           classical ? Measure::directed : Measure::symmetric, threshold());
-  ++level_;
+  aggregated_levels_ += !classical;
   const CoarseNodes coarse =
       number_coarse_nodes(classical ? split_pmis(strength) : find_neighbourhoods(strength), *strength.halo,
                           options_.coarse_rows / std::max(modes_.count, 1));
   if (classical) return extended_interpolation(A, strength, coarse, 4);
-  const double omega = 1.4 / bound;
-  return modes_.count > 0 ? smoothed_modes(A, diagonal, coarse, omega, modes_)
-                          : smoothed_constant(A, strength, coarse, omega);
+  constexpr double damping = 1.4;  // Theory's 4/3, for a bound that has a margin.
+  if (modes_.count > 0) return smoothed_modes(A, diagonal, coarse, damping / bound, modes_);
+  // Without its weak couplings, the matrix is diagonally dominant.
+  return smoothed_constant(A, strength, coarse, damping / std::min(bound, 2.0));
 }
 
 #define INSTANTIATE(T) template class Coarsener<T>;

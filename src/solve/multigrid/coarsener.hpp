@@ -13,7 +13,8 @@ class Coarsener {
   /// Settles what `options` leave open, from the system.
   Coarsener(const System<T>& system, const MultigridOptions& options);
 
-  MultigridOptions::Coarsening kind() const { return options_.coarsening; }
+  /// Such as "aggregation", or "aggregation, then classical".
+  std::string summary() const;
   /// Of the level whose prolongation comes next.
   int block_size() const { return modes_.block_size; }
 
@@ -21,12 +22,15 @@ class Coarsener {
   Joined<T> prolongation(const Joined<T>& A, std::span<const T> diagonal, double bound);
 
  private:
+  void choose(const Joined<T>& A);
   double threshold() const;
   Joined<T> pairwise(const Joined<T>& A, std::span<const T> diagonal, int pairings) const;
 
   MultigridOptions options_;
   NearNullSpace<T> modes_;
-  int level_ = 0;
+  bool hermitian_;
+  MultigridOptions::Coarsening kind_;  ///< For the level at hand.
+  int aggregated_levels_ = 0;
 };
 
 }  // namespace linden

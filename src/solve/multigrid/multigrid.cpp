@@ -32,7 +32,6 @@ class CycleIn final : public Preconditioner<T> {
   CycleIn(const System<T>& system, Options options)
       : diagonal_(diagonal(system.matrix().data().owned)), hermitian_(system.profile().hermitian()) {
     Coarsener<T> coarsener(system, options);
-    options.coarsening = coarsener.kind();
     if (options.cycle == Options::Cycle::automatic) {
       options.cycle =
           options.coarsening == Options::Coarsening::pairwise ? Options::Cycle::k : Options::Cycle::v;
@@ -40,6 +39,7 @@ class CycleIn final : public Preconditioner<T> {
     hierarchy_.emplace(build_levels<W>(system, coarsener, options), options.cycle,
                        system.profile().hermitian());
     options_ = options;
+    coarsening_ = coarsener.summary();
   }
 
   void apply(const Vector<T>& r, Vector<T>& z) const override { scale(1, cycle(r), z); }
@@ -78,7 +78,7 @@ class CycleIn final : public Preconditioner<T> {
     for (const Level<W>& level : levels) all += level.nonzeros;
     const Json names = write_options(options_);
     return fmt::format("{} coarsening, {} level{} with {:.2f} times the matrix's entries, {}-cycle{}{}",
-                       names.at("coarsening").text(), levels.size(), levels.size() == 1 ? "" : "s",
+                       coarsening_, levels.size(), levels.size() == 1 ? "" : "s",
                        static_cast<double>(all) / std::max<double>(levels[0].nonzeros, 1),
                        names.at("cycle").text(), std::is_same_v<W, float> ? " in single precision" : "",
                        stale_ ? ", coarse levels kept from earlier values" : "");
@@ -95,6 +95,7 @@ class CycleIn final : public Preconditioner<T> {
   bool hermitian_, stale_ = false;
   mutable std::optional<Hierarchy<W>> hierarchy_;
   Options options_;
+  std::string coarsening_;
 };
 
 template <class T>

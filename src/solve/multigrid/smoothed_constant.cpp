@@ -24,30 +24,35 @@ Joined<T> smoothed_constant(const Joined<T>& A, const Strength& strength, const 
   const LocalIndex columns = aggregates.halo->extent();
   const auto write = [&](LocalIndex begin, LocalIndex end, RowWriter<T>& writer) {
     RowSum<T> sum(columns);
+    constexpr Real<T> both[] = {0, 1};  // A product, where a branch would be mispredicted.
     const LocalIndex* of = aggregates.of.data();
     for (LocalIndex row = begin; row < end; ++row) {
       if (of[row] == CoarseNodes::none) {
         writer.append(0);
         continue;
       }
-      const auto [aggregate_of_term, terms] = sum.room(block.length(row) + 1);
-      Offset count = 0;
+      const LocalIndex length = block.length(row), *neighbours = block.indices().data() + block.begin(row);
+      const T* values = block.values().data() + block.begin(row);
+      const std::uint8_t* weights = strength.weights.data() + block.begin(row);
+      const auto [aggregate_of_term, terms] = sum.room(length + 1);
       T diagonal = 0, couplings = 0;
-      for (Offset k = block.begin(row), stop = block.end(row); k < stop; ++k) {
-        const LocalIndex aggregate = of[block.index(k)];
-        const T value = block.value(k);
-        const bool strong = strength.weights[k] != 0, placed = aggregate != CoarseNodes::none;
-        aggregate_of_term[count] = aggregate, terms[count] = value;
-        count += strong & placed;
-        diagonal += static_cast<Real<T>>(!strong & placed) * value;
-        couplings += static_cast<Real<T>>(strong) * value;
+      for (LocalIndex k = 0; k < length; ++k) {
+        const LocalIndex aggregate = of[neighbours[k]];
+        const bool placed = aggregate != CoarseNodes::none;
+        const T strong = both[weights[k] != 0] * values[k];
+        // `none`, as an unsigned number, is beyond the columns: such terms are ignored.
+        aggregate_of_term[k + 1] = std::min<std::uint32_t>(aggregate | -LocalIndex{weights[k] == 0}, columns);
+        terms[k + 1] = strong;
+        diagonal += both[placed] * (values[k] - strong);
+        couplings += strong;
       }
       // Strong couplings have the sign opposite to the diagonal's, which lumping may leave too small.
       const Real<T> least = -std::real(couplings), lumped = std::real(diagonal);
       const auto step = static_cast<Real<T>>(-omega / (lumped / least > 1 ? lumped : least));
-      for (Offset k = 0; k < count; ++k) terms[k] *= step;
-      aggregate_of_term[count] = of[row], terms[count] = T(1) + step * diagonal;
-      sum.commit(count + 1);
+      for (LocalIndex k = 1; k <= length; ++k) terms[k] *= step;
+      aggregate_of_term[0] = of[row], terms[0] = T(1) + step * diagonal;
+      sum.commit(length + 1);
+      sum.combine();
       sum.flush(writer);
     }
   };

@@ -24,17 +24,21 @@ Strength weigh(const Csr<T>& A, std::span<const T> diagonal, const HostVector<do
       if (std::ssize(couplings) < length) couplings.resize(2 * length);
       float* coupling = couplings.data();
       const double own = std::real(diagonal[row]) < 0 ? scales[row] : -scales[row];
-      float largest = 0;
+      float largest = 0, opposed = 0;
       double size = 0;
       for (LocalIndex k = 0; k < length; ++k) {  // The diagonal comes out negative, so weak.
         coupling[k] = static_cast<float>(own * std::real(values[k]) * scales[columns[k]]);
         largest = std::max(largest, coupling[k]);
+        opposed = std::max(opposed, columns[k] == row ? 0 : -coupling[k]);
         size += std::abs(std::real(values[k]));
       }
       if (size < (1 + negligible) * std::abs(std::real(diagonal[row])) || !std::isnormal(largest))
         largest = 0;
       strength.largest[row] = largest;
-      const float unit = largest > 0 ? 255.4F / largest : 0, least = std::max(255 * threshold, 1.0F);
+      const float unit = largest > 0 ? 255.4F / largest : 0;
+      // A stretched element couples the weak direction with the wrong sign, and makes up for that
+      // with couplings across its corners of half that size, which only look strong.
+      const float least = std::max({255 * threshold, std::min(0.6F * unit * opposed, 128.0F), 1.0F});
       std::uint8_t* weights = strength.weights.data() + A.begin(row);
       for (LocalIndex k = 0; k < length; ++k) {
         const float weight = unit * coupling[k];

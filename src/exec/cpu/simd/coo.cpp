@@ -5,19 +5,34 @@ namespace {
 
 using kernels::CooPart;
 using kernels::CooProduct;
-using kernels::tile_side;
+using kernels::tile_height;
+using kernels::tile_width;
 
 template <class T>
+struct Stretch {
+  const T *begin, *end;
+};
+
+/// A tile reads its x at random, so the `next` tile's is fetched in order meanwhile.
+template <class T>
 LINDEN_HOST_INLINE void multiply_tile(const CooPart<T>& part, Offset k, Offset end, const T* x,
-                                      T* __restrict sums) {
-  constexpr int line = 64 / sizeof(T);
+                                      Stretch<T> next, T* __restrict sums) {
+  constexpr int batch = 8;
   const kernels::TileEntry* entries = part.entries;
   const T* values = part.values;
-  for (; k <= end - line; k += line) {
+  for (; k <= end - batch; k += batch) {
     prefetch_ahead(values + k);
     prefetch_ahead(entries + k);
-#pragma GCC unroll 16
-    for (int n = 0; n < line; ++n) sums[entries[k + n].row] += values[k + n] * x[entries[k + n].column];
+    if (next.begin < next.end) __builtin_prefetch(next.begin, 0, 2), next.begin += 64 / sizeof(T);
+    // Many processors hold a load back until they know the address of every earlier store.
+    unsigned rows[batch];
+    T terms[batch];
+#pragma GCC unroll 8
+    for (int n = 0; n < batch; ++n)
+      rows[n] = entries[k + n].row, terms[n] = values[k + n] * x[entries[k + n].column];
+    asm volatile("" ::: "memory");
+#pragma GCC unroll 8
+    for (int n = 0; n < batch; ++n) sums[rows[n]] += terms[n];
   }
   for (; k < end; ++k) sums[entries[k].row] += values[k] * x[entries[k].column];
 }
@@ -28,14 +43,19 @@ void multiply(const void* bytes, const Launch& launch) {
   run_parts(launch.size, launch, [&](int index) {
     const CooPart<T> part = kernel.parts[index];
     return multiply_rows(
-        kernel.v, launch, part.begin, part.end, tile_side,
+        kernel.v, launch, part.begin, part.end, tile_height,
         [&](LocalIndex from, LocalIndex to, Sink<T>& sink) {
-          for (Offset row = from; row < to; row += tile_side) {
-            const auto count = static_cast<LocalIndex>(to - row < tile_side ? to - row : tile_side);
-            const Offset* offsets = part.offsets + (row - part.begin) / tile_side * kernel.tiles_across;
+          for (Offset row = from; row < to; row += tile_height) {
+            const auto count = static_cast<LocalIndex>(to - row < tile_height ? to - row : tile_height);
+            const Offset* offsets = part.offsets + (row - part.begin) / tile_height * kernel.tiles_across;
             for (LocalIndex i = 0; i < count; ++i) part.sums[i] = T(0);
             for (LocalIndex tile = 0; tile < kernel.tiles_across; ++tile) {
-              multiply_tile(part, offsets[tile], offsets[tile + 1], sink.x() + tile * tile_side, part.sums);
+              const LocalIndex first = tile + 1 < kernel.tiles_across ? (tile + 1) * tile_width : 0;
+              const Stretch<T> next{
+                  sink.x() + first,
+                  sink.x() + (kernel.columns - first < tile_width ? kernel.columns : first + tile_width)};
+              multiply_tile(part, offsets[tile], offsets[tile + 1], sink.x() + tile * tile_width, next,
+                            part.sums);
             }
             sink.put_all(static_cast<LocalIndex>(row), part.sums, count);
           }

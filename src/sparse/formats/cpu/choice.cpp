@@ -3,6 +3,7 @@
 
 #include "exec/array.hpp"
 #include "kernels/vector.hpp"
+#include "sparse/blocks.hpp"
 #include "sparse/formats/cpu/formats.hpp"
 #include "sparse/ordering.hpp"
 #include "sparse/profile.hpp"
@@ -14,14 +15,14 @@ namespace {
 template <class T>
 class Renumbered final : public Product<T> {
  public:
-  Renumbered(const Executor& executor, const Csr<T>& A, StorageOptions options)
+  Renumbered(const Executor& executor, const Csr<T>& A, StorageOptions options, int block_size)
       : executor_(executor),
-        order_(locality_order(*A.pattern(), find_block_size(*A.pattern()))),
+        order_(locality_order(*A.pattern(), block_size)),
         place_(invert(order_)),
         x_(executor, order_.size()),
         y_(executor, order_.size()) {
     options.reorder = false;
-    inner_ = choose_product(executor, permute(A, order_, place_), options);
+    inner_ = choose_product(executor, permute_blocks(A, order_, place_, block_size), options);
   }
 
   void apply(const kernels::Operands<T>& v) const override {
@@ -81,7 +82,7 @@ ProductPointer<T> try_best(const Executor& executor, const Csr<T>& A, const Stor
   const bool huge_row = longest_row(pattern) > A.nonzeros() / (8 * product_parts(A));
   if (huge_row || A.rows() < 2 * kernels::slice_rows) return nullptr;
   if (options.reorder && needs_locality_order(pattern, sizeof(T)))
-    return std::make_unique<Renumbered<T>>(executor, A, options);
+    return std::make_unique<Renumbered<T>>(executor, A, options, find_block_size(pattern));
   const bool scattered = is_scattered(pattern, sizeof(T));
   if constexpr (!is_complex<T>) {
     constexpr double most_padding = 2;  // Before sorting, which removes most of it.

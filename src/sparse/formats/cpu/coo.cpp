@@ -5,9 +5,10 @@
 namespace linden::cpu {
 namespace {
 
-using kernels::tile_side;
+using kernels::tile_height;
+using kernels::tile_width;
 
-LocalIndex tiles_in(LocalIndex count) { return count / tile_side + (count % tile_side > 0); }
+LocalIndex tiles_in(LocalIndex count, LocalIndex side) { return count / side + (count % side > 0); }
 
 /// For matrices with no locality: tiles keep the random reads within a core's own cache, and the
 /// loop over a tile has no branch that depends on a row's length.
@@ -16,7 +17,8 @@ class TiledCoordinates final : public TunedProduct<T> {
  public:
   TiledCoordinates(const Executor& executor, const Csr<T>& A)
       : executor_(executor),
-        tiles_across_(tiles_in(A.columns())),
+        columns_(A.columns()),
+        tiles_across_(tiles_in(A.columns(), tile_width)),
         entries_(A.nonzeros()),
         values_(A.nonzeros()) {
     const std::vector<LocalIndex> cuts = split_rows(A.offsets(), product_parts(A), kernels::slice_rows);
@@ -25,10 +27,10 @@ class TiledCoordinates final : public TunedProduct<T> {
     sums_.resize(parts_.size());
     for_each_range(cuts, [&](int part, LocalIndex begin, LocalIndex end) {
       offsets_[part].push_back(A.begin(begin));
-      for (Offset row = begin; row < end; row += tile_side) {
-        fill_band(A, row, std::min<Offset>(row + tile_side, end), offsets_[part]);
+      for (Offset row = begin; row < end; row += tile_height) {
+        fill_band(A, row, std::min<Offset>(row + tile_height, end), offsets_[part]);
       }
-      sums_[part].resize(std::min(end - begin, tile_side));
+      sums_[part].resize(std::min(end - begin, tile_height));
       parts_[part] = {begin, end, offsets_[part].data(), entries_.data(), values_.data(), sums_[part].data()};
     });
   }
@@ -38,7 +40,7 @@ class TiledCoordinates final : public TunedProduct<T> {
 
  private:
   void fill_band(const Csr<T>& A, LocalIndex begin, LocalIndex end, std::vector<Offset>& offsets) {
-    const auto tile_of = [&](Offset k) { return static_cast<std::uint32_t>(A.index(k)) / tile_side; };
+    const auto tile_of = [&](Offset k) { return static_cast<std::uint32_t>(A.index(k)) / tile_width; };
     std::vector<Offset> next(tiles_across_ + 1);
     next[0] = A.begin(begin);
     for (Offset k = A.begin(begin), stop = A.begin(end); k < stop; ++k) ++next[tile_of(k) + 1];
@@ -48,19 +50,19 @@ class TiledCoordinates final : public TunedProduct<T> {
       for (Offset k = A.begin(row), stop = A.end(row); k < stop; ++k) {
         const Offset to = next[tile_of(k)]++;
         entries_[to] = {static_cast<std::uint16_t>(row - begin),
-                        static_cast<std::uint16_t>(A.index(k) & (tile_side - 1))};
+                        static_cast<std::uint16_t>(A.index(k) & (tile_width - 1))};
         values_[to] = A.value(k);
       }
     }
   }
 
   void launch(const kernels::Operands<T>& v, void* result) const override {
-    executor_.reduce(std::ssize(parts_), kernels::CooProduct<T>{parts_.data(), tiles_across_, v}, result,
-                     nullptr);
+    executor_.reduce(std::ssize(parts_), kernels::CooProduct<T>{parts_.data(), tiles_across_, columns_, v},
+                     result, nullptr);
   }
 
   Executor executor_;
-  LocalIndex tiles_across_;
+  LocalIndex columns_, tiles_across_;
   HostVector<kernels::TileEntry> entries_;
   HostVector<T> values_;
   std::vector<std::vector<Offset>> offsets_;
@@ -73,7 +75,8 @@ class TiledCoordinates final : public TunedProduct<T> {
 template <class T>
 ProductPointer<T> make_coo(const Executor& executor, const Csr<T>& A) {
   // Tiles that are nearly all empty would cost more than the entries.
-  if (Offset{tiles_in(A.rows())} * tiles_in(A.columns()) > A.nonzeros() / 64 + 64) return nullptr;
+  if (Offset{tiles_in(A.rows(), tile_height)} * tiles_in(A.columns(), tile_width) > A.nonzeros() / 64 + 64)
+    return nullptr;
   return std::make_unique<TiledCoordinates<T>>(executor, A);
 }
 
