@@ -30,6 +30,10 @@ class Communicator {
   void all_reduce(std::span<N> values, Combine how) const {
     if (transport_) transport_->all_reduce(values, how);
   }
+  /// The sums replace `values` by the time that the result is destroyed.
+  [[nodiscard]] std::unique_ptr<InFlight> start_sum(std::span<double> values) const {
+    return transport_ ? transport_->start_sum(values) : nullptr;
+  }
   template <class N>
   N sum(N value) const {
     return reduced(value, Combine::sum);

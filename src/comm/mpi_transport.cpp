@@ -62,6 +62,12 @@ class MpiTransport final : public Transport {
     MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T, operation(how),
                   comm_);
   }
+  std::unique_ptr<InFlight> start_sum(std::span<double> values) const override {
+    auto requests = std::make_unique<Requests>();
+    MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, MPI_SUM, comm_,
+                   &requests->pending.emplace_back());
+    return requests;
+  }
   void all_gather(const void* mine, void* all, std::size_t bytes) const override {
     MPI_Allgather(mine, static_cast<int>(bytes), MPI_BYTE, all, static_cast<int>(bytes), MPI_BYTE, comm_);
   }

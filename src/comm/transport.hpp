@@ -29,6 +29,8 @@ class Transport {
   virtual int size() const = 0;
   virtual void all_reduce(std::span<double> values, Combine how) const = 0;
   virtual void all_reduce(std::span<std::int64_t> values, Combine how) const = 0;
+  /// The sums replace `values` by the time that the result is destroyed.
+  virtual std::unique_ptr<InFlight> start_sum(std::span<double> values) const = 0;
   /// Every rank gives `bytes` and gets every rank's.
   virtual void all_gather(const void* mine, void* all, std::size_t bytes) const = 0;
   /// Every rank gives `bytes` for each rank and gets `bytes` from each.

@@ -13,6 +13,22 @@ struct DotAndSquare {
   LINDEN_HOST_DEVICE Sums<T, 2> operator()(LocalIndex i) const { return {inner(x[i], y[i]), abs2(x[i])}; }
 };
 
+/// A whole step of pipelined CG, then r'u, w'u and r'r. Ten loads and eight stores.
+template <class T>
+struct PipelinedAdvance {
+  Real<T> alpha, beta;
+  const T *m, *n;
+  T *p, *s, *q, *z, *x, *r, *u, *w;
+  LINDEN_HOST_DEVICE Sums<T, 3> operator()(LocalIndex i) const {
+    const T p_i = u[i] + beta * p[i], s_i = w[i] + beta * s[i], q_i = m[i] + beta * q[i],
+            z_i = n[i] + beta * z[i];
+    const T x_i = x[i] + alpha * p_i, r_i = r[i] - alpha * s_i, u_i = u[i] - alpha * q_i,
+            w_i = w[i] - alpha * z_i;
+    p[i] = p_i, s[i] = s_i, q[i] = q_i, z[i] = z_i, x[i] = x_i, r[i] = r_i, u[i] = u_i, w[i] = w_i;
+    return {inner(r_i, u_i), inner(w_i, u_i), abs2(r_i)};
+  }
+};
+
 /// p = r + beta (p - omega v).
 template <class T>
 struct BicgstabDirection {
@@ -101,7 +117,7 @@ struct MinresAdvance {
 };
 
 template <class T>
-using KrylovKernels = List<DotAndSquare<T>, BicgstabDirection<T>, BicgstabAdvance<T>, BlockDot<T>,
-                           BlockAxpy<T>, LanczosStep<T>, MinresAdvance<T>>;
+using KrylovKernels = List<DotAndSquare<T>, PipelinedAdvance<T>, BicgstabDirection<T>, BicgstabAdvance<T>,
+                           BlockDot<T>, BlockAxpy<T>, LanczosStep<T>, MinresAdvance<T>>;
 
 }  // namespace linden::kernels

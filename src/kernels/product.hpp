@@ -96,6 +96,23 @@ struct GhostProduct {
   }
 };
 
+/// The same for `Update::assign`, and x'y, given the owned block's part of it.
+template <class T>
+struct GhostProductDot {
+  static constexpr int grain = 1024;
+  CsrView<T> A;
+  const LocalIndex* rows;
+  const T *ghosts, *x;
+  T* y;
+  const Wide<T>* owned_part;
+  LINDEN_HOST_DEVICE Sums<T> operator()(LocalIndex k) const {
+    const T sum = A.row_times(k, ghosts);
+    y[rows[k]] += sum;
+    const Wide<T> term = inner(x[rows[k]], sum);
+    return {k == 0 ? *owned_part + term : term};
+  }
+};
+
 /// Finishes a product whose sums were taken in another numbering.
 template <class T>
 struct StoreGathered {
@@ -106,6 +123,6 @@ struct StoreGathered {
 };
 
 template <class T>
-using ProductKernels = List<RowProduct<T>, GhostProduct<T>, StoreGathered<T>>;
+using ProductKernels = List<RowProduct<T>, GhostProduct<T>, GhostProductDot<T>, StoreGathered<T>>;
 
 }  // namespace linden::kernels

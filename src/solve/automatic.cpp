@@ -134,7 +134,7 @@ class Planner {
 
 /// The candidates whose preconditioners the named method can use.
 std::vector<Plan> with_method(std::vector<Plan> plans, const Json& method, const Profile& profile) {
-  const bool symmetric_only = is_one_of(method, {"cg", "minres"});
+  const bool symmetric_only = is_one_of(method, {"cg", "pipelined_cg", "minres"});
   std::erase_if(plans, [&](const Plan& plan) {
     if (is_one_of(plan.preconditioner, {"ilut", "ilu0", "schur"})) return symmetric_only;
     return plan.is_direct() && symmetric_only &&

@@ -7,22 +7,22 @@
 namespace linden {
 
 namespace kinds {
-extern const MethodKind cg, bicgstab, gmres, minres, refinement;
+extern const MethodKind cg, pipelined_cg, bicgstab, gmres, minres, refinement;
 extern const PreconditionerKind none, jacobi, block_jacobi, chebyshev, gauss_seidel, ilu0, ic0, ilut, spai,
-    schur, lu, multigrid;
+    schur, schwarz, lu, multigrid;
 }  // namespace kinds
 
 std::span<const MethodKind* const> method_kinds() {
-  static constexpr std::array all{&kinds::cg, &kinds::bicgstab, &kinds::gmres, &kinds::minres,
-                                  &kinds::refinement};
+  static constexpr std::array all{&kinds::cg,    &kinds::pipelined_cg, &kinds::bicgstab,
+                                  &kinds::gmres, &kinds::minres,       &kinds::refinement};
   return all;
 }
 
 std::span<const PreconditionerKind* const> preconditioner_kinds() {
-  static constexpr std::array all{&kinds::none,         &kinds::jacobi,    &kinds::multigrid,
-                                  &kinds::block_jacobi, &kinds::chebyshev, &kinds::gauss_seidel,
-                                  &kinds::ilu0,         &kinds::ic0,       &kinds::ilut,
-                                  &kinds::spai,         &kinds::schur,     &kinds::lu};
+  static constexpr std::array all{
+      &kinds::none,         &kinds::jacobi,  &kinds::multigrid, &kinds::block_jacobi, &kinds::chebyshev,
+      &kinds::gauss_seidel, &kinds::ilu0,    &kinds::ic0,       &kinds::ilut,         &kinds::spai,
+      &kinds::schur,        &kinds::schwarz, &kinds::lu};
   return all;
 }
 

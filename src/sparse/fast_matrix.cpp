@@ -12,7 +12,7 @@ FastMatrix<T>::FastMatrix(const Matrix<T>& A, const StorageOptions& options)
 template <class T>
 FastMatrix<T>::FastMatrix(std::unique_ptr<Product<T>> owned, const Csr<T>& ghost,
                           std::shared_ptr<const Halo> halo)
-    : executor_(halo->layout().executor()), owned_(std::move(owned)), exchange_(halo), alone_(halo->idle()) {
+    : executor_(halo->layout().executor()), owned_(std::move(owned)), exchange_(halo) {
   if (ghost.nonzeros() == 0) return;
   std::vector<LocalIndex> rows;
   for (LocalIndex row = 0; row < ghost.rows(); ++row) {
@@ -20,6 +20,7 @@ FastMatrix<T>::FastMatrix(std::unique_ptr<Product<T>> owned, const Csr<T>& ghost
   }
   ghost_ = CsrArrays<T>(executor_, permute(ghost, rows, {}));
   ghost_rows_ = upload(executor_, std::move(rows));
+  owned_dot_ = Array<Wide<T>>(executor_, 1);
 }
 
 template <class T>
@@ -48,9 +49,23 @@ void FastMatrix<T>::apply(const Vector<T>& x, Vector<T>& y) const {
 
 template <class T>
 void FastMatrix<T>::apply_dot(const Vector<T>& x, Vector<T>& y, Totals<T>& xy) const {
-  if (alone_ && owned_->apply_dot({.x = x.data(), .y = y.data()}, xy.slot(0), xy.mirror_slot(0)))
-    return xy.finish(1);
-  Operator<T>::apply_dot(x, y, xy);
+  const kernels::Operands<T> v{.x = x.data(), .y = y.data()};
+  const bool has_ghosts = !ghost_rows_.empty();
+  exchange_.begin(v.x);
+  if (!owned_->apply_dot(v, has_ghosts ? owned_dot_.data() : xy.slot(0),
+                         has_ghosts ? nullptr : xy.mirror_slot(0))) {
+    owned_->apply(v);
+    add_ghosts(v);
+    return dot(x, y, xy);
+  }
+  const T* ghosts = exchange_.finish();
+  if (has_ghosts) {
+    executor_.reduce(
+        static_cast<LocalIndex>(ghost_rows_.size()),
+        kernels::GhostProductDot<T>{ghost_.view(), ghost_rows_.data(), ghosts, v.x, v.y, owned_dot_.data()},
+        xy.slot(0), xy.mirror_slot(0));
+  }
+  xy.finish(1);
 }
 
 template <class T>

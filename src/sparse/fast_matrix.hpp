@@ -37,7 +37,7 @@ class FastMatrix final : public Operator<T> {
   Array<const LocalIndex> ghost_rows_;
   CsrArrays<T> ghost_;
   mutable Exchange<T> exchange_;
-  bool alone_;
+  Array<Wide<T>> owned_dot_;
 };
 
 }  // namespace linden

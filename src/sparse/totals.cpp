@@ -1,5 +1,7 @@
 #include "sparse/totals.hpp"
 
+#include <utility>
+
 #include "comm/communicator.hpp"
 
 namespace linden {
@@ -17,13 +19,33 @@ Wide<T>* Totals<T>::readable() const {
 }
 
 template <class T>
+std::span<double> Totals<T>::as_doubles(int count) const {
+  return {reinterpret_cast<double*>(readable()), count * sizeof(Wide<T>) / sizeof(double)};
+}
+
+template <class T>
+void Totals<T>::publish(int count) const {
+  if (mirror_.empty()) return;
+  layout_.executor().start_copy(values_.data(), mirror_.data(), count * sizeof(Wide<T>),
+                                Direction::to_device);
+}
+
+template <class T>
 void Totals<T>::finish(int count) {
+  const Totals* passenger = std::exchange(passenger_, nullptr);
   if (layout_.comm().size() == 1) return;
-  const std::size_t bytes = count * sizeof(Wide<T>);
-  layout_.comm().all_reduce(std::span(reinterpret_cast<double*>(readable()), bytes / sizeof(double)),
-                            Combine::sum);
-  if (!mirror_.empty())
-    layout_.executor().start_copy(values_.data(), mirror_.data(), bytes, Direction::to_device);
+  if (passenger) readable()[count] = *passenger->readable();
+  layout_.comm().all_reduce(as_doubles(passenger ? count + 1 : count), Combine::sum);
+  if (passenger) {
+    *passenger->readable() = readable()[count];
+    passenger->publish(1);
+  }
+  publish(count);
+}
+
+template <class T>
+std::unique_ptr<InFlight> Totals<T>::finish_in_background(int count) {
+  return layout_.comm().size() == 1 ? nullptr : layout_.comm().start_sum(as_doubles(count));
 }
 
 template <class T>

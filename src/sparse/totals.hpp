@@ -1,5 +1,6 @@
 #pragma once
 
+#include "comm/transport.hpp"
 #include "exec/array.hpp"
 #include "linden/layout.hpp"
 
@@ -26,6 +27,12 @@ class Totals {
   }
   /// and then the first `count` slots are summed over the ranks. Collective.
   void finish(int count);
+  /// Or they are summed while other work goes on, until the result is destroyed. Then only the
+  /// host may read them. Collective.
+  [[nodiscard]] std::unique_ptr<InFlight> finish_in_background(int count);
+  /// The next `finish` also finishes the first slot of `passenger`, in the same message. It needs a
+  /// spare slot.
+  void carry(Totals& passenger) { passenger_ = &passenger; }
 
   Wide<T> operator[](int index) const;
   double real(int index = 0) const { return std::real((*this)[index]); }
@@ -35,9 +42,12 @@ class Totals {
 
  private:
   Wide<T>* readable() const;
+  std::span<double> as_doubles(int count) const;
+  void publish(int count) const;
 
   Layout layout_;
   Array<Wide<T>> values_, mirror_;
+  Totals* passenger_ = nullptr;
 };
 
 /// The quotient of two first sums, as a later kernel's coefficient.

@@ -12,6 +12,7 @@ struct CgOptions {
 
 /// Conjugate gradients (Hestenes and Stiefel 1952; flexible form: Notay 2000). A and M must be
 /// Hermitian, and both positive or both negative definite. The host waits once a step.
+/// On several ranks, r'r travels with the next r'Mr unless the step may be the last.
 template <class T>
 class Cg final : public Method<T> {
  public:
@@ -19,10 +20,10 @@ class Cg final : public Method<T> {
 
   Outcome iterate(const Operator<T>& A, const Operator<T>& M, Vector<T>& r, Vector<T>& x,
                   Monitor& monitor) override {
-    double r_norm = monitor.initial(), curvature = 0;
+    double r_norm = monitor.initial(), curvature = 0, rate = 0;
+    bool ahead = false;
     for (int k = 0; !monitor.done(k, r_norm); ++k) {
-      std::swap(rho, rho_old);
-      M.apply_dot(r, z, rho);
+      if (!ahead) M.apply_dot(r, z, rho);
       if (k == 0) {
         std::swap(z, p);
       } else if (flexible_) {
@@ -32,13 +33,22 @@ class Cg final : public Method<T> {
         xpby(z, rho / rho_old, p);
       }
       A.apply_dot(p, q, pAp);
-      advance(rho / pAp, p, q, x, r, rr);
+      rr.start(0, kernels::Advance<T>{rho / pAp, p.data(), q.data(), x.data(), r.data()});
+      std::swap(rho, rho_old);
+      ahead = layout_.comm().size() > 1 && rate * rate * r_norm > monitor.target();
+      if (ahead) {
+        rho.carry(rr);
+        M.apply_dot(r, z, rho);
+      } else {
+        rr.finish(1);
+      }
       if (k == 0) curvature = std::copysign(1.0, pAp.real());
       // Written so that NaN fails too.
       if (!(curvature * pAp.real() > 0))
         return monitor.breakdown("p'Ap showed that the matrix is not definite");
-      if (!(std::abs(rho.real()) > 0))
+      if (!(std::abs(rho_old.real()) > 0))
         return monitor.breakdown("r'Mr showed that the preconditioner is not definite");
+      rate = std::sqrt(rr.real()) / r_norm;
       r_norm = std::sqrt(rr.real());
     }
     return monitor.outcome();
@@ -48,7 +58,7 @@ class Cg final : public Method<T> {
   Layout layout_;
   bool flexible_;
   Vector<T> z{layout_}, p{layout_}, q{layout_};
-  Totals<T> rho{layout_}, rho_old{layout_}, pAp{layout_}, qz{layout_}, rr{layout_};
+  Totals<T> rho{layout_, 2}, rho_old{layout_, 2}, pAp{layout_}, qz{layout_}, rr{layout_};
 };
 
 }  // namespace
