@@ -78,6 +78,11 @@ constexpr const ElementTraits& traits(ElementType type) { return element_types[s
 /// The type of cell with this name. Throws an InputError that lists the names.
 ElementType element_named(std::string_view name);
 
+/// The first-order type of the same shape.
+ElementType vertex_type(ElementType type);
+/// An order of the nodes that turns the element inside out, and so changes the sign of its Jacobian.
+std::vector<int> mirrored_nodes(ElementType type);
+
 /// Where the nodes lie in the reference cell.
 std::span<const Point> reference_nodes(ElementType type);
 Point reference_centre(ElementType type);
