@@ -13,6 +13,14 @@ target_compile_options(linden_tests PRIVATE -O0)
 
 add_test(NAME library COMMAND linden_tests --gtest_brief=1)
 
+foreach(level avx2 avx512)
+  if(TARGET linden_simd_${level})
+    add_test(NAME ${level}_code_stays_apart
+      COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DLEVEL=${level} "-DOBJECTS=$<TARGET_OBJECTS:linden_simd_${level}>"
+              -P "${CMAKE_CURRENT_SOURCE_DIR}/exec/simd_symbols.cmake")
+  endif()
+endforeach()
+
 if(LINDEN_WITH_MPI)
   set(MPI_CXX_SKIP_MPICXX ON)
   find_package(MPI REQUIRED COMPONENTS CXX)

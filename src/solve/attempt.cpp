@@ -56,6 +56,8 @@ class Passes {
     const double residual = now_.plain.residual / now_.plain.rhs,
                  backward_error = now_.plain.backward_error();
     const bool interrupted = outcome.status == Status::stopped || outcome.status == Status::max_iterations;
+    // A huge x for a system with no solution has a tiny backward error too, but a large residual.
+    const bool plain_rounding = backward_error <= rounding<T> && residual < 1e-3;
     bool conclusive = true;
     if (goal_.met_by(now_, rounding<T>)) {
       outcome = {Status::converged, ""};
@@ -67,15 +69,16 @@ class Passes {
           fmt::format("; rows far larger than the rest hide a residual of {:.1e} in the others",
                       now_.weighted.residual / now_.weighted.rhs);
       conclusive = interrupted;
-    } else if (backward_error <= rounding<T> && residual < 1e-3) {
-      outcome = {Status::stagnated,
-                 fmt::format("rounding makes the tolerance unreachable: the backward error is already "
-                             "{:.1e}, and a tolerance "
-                             "of {:.0e} can be met",
-                             backward_error, std::pow(10, std::ceil(std::log10(residual) + 0.1)))};
-    } else if (const auto cause =
-                   M && !interrupted ? find_singularity(problem_, *M, task_.b, residual) : std::nullopt) {
+    } else if (const auto cause = M && !interrupted && !plain_rounding
+                                      ? find_singularity(problem_, *M, task_.b, residual)
+                                      : std::nullopt) {
       outcome = {Status::singular, *cause};
+    } else if (plain_rounding || (M && backward_error <= rounding<T>)) {
+      outcome = {
+          Status::stagnated,
+          fmt::format("rounding makes the tolerance unreachable: at a residual of {:.1e}, the backward "
+                      "error is already {:.1e}",
+                      residual, backward_error)};
     } else {
       conclusive = interrupted;
     }

@@ -90,13 +90,12 @@ class Planner {
 
   // A hierarchy costs as much as some sixty Jacobi steps, and a wrong guess here only fifteen.
   void add_jacobi() {
-    const bool has_hubs = profile_.longest_row > 100 + 50 * profile_.nonzeros / (profile_.rows + 1);
     if (profile_.constant_energy >= 0.05) {
       add(short_recurrence(), "jacobi", "the matrix is " + kind_ + ", and its diagonal carries enough weight",
           60, 0);
-    } else if (has_hubs) {
+    } else if (profile_.network) {
       add(short_recurrence(), "jacobi",
-          "the matrix is " + kind_ + ", with hubs that would make coarse levels dense", 300, 0);
+          "the matrix is " + kind_ + ", with the graph of a network and not of a mesh", 300, 0);
     }
   }
 

@@ -156,6 +156,10 @@ Profile profile(const Matrix<T>& A) {
   comm.all_reduce<std::int64_t>(all.count, Combine::sum);
   comm.all_reduce<double>(all.sum, Combine::sum);
   comm.all_reduce<double>(all.extreme, Combine::max);
+  const bool hubs = all.extreme[Tally::longest] > 100 + 50 * A.nonzeros() / (A.rows() + 1);
+  const bool network =
+      2 * comm.sum(expands(*A.data().owned.pattern()) ? A.layout().owned() : GlobalIndex{0}) > A.rows() ||
+      hubs;
   const auto ratio = [](double a, double b, double otherwise) { return b > 0 ? a / b : otherwise; };
   return {.rows = A.rows(),
           .nonzeros = A.nonzeros(),
@@ -172,7 +176,8 @@ Profile profile(const Matrix<T>& A) {
           .positive_couplings = ratio(all.sum[Tally::like_signed], all.sum[Tally::couplings], 0),
           .typical_row = all.median_row(),
           .smallest_row = std::min(-all.extreme[Tally::negated_smallest], all.extreme[Tally::largest]),
-          .largest_row = all.extreme[Tally::largest]};
+          .largest_row = all.extreme[Tally::largest],
+          .network = network};
 }
 
 template <class T>

@@ -26,6 +26,8 @@ struct Profile {
   double typical_row = 1;
   double smallest_row = 0, largest_row = 0;  ///< Of those that are not empty.
 
+  bool network = false;  ///< The graph has hubs, or expands, on most ranks; see `expands`.
+
   /// Up to the rounding of an assembly.
   bool hermitian() const { return asymmetry < 1e-10; }
   /// The diagonal is that of a positive, or of a negative, definite matrix.

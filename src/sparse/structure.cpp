@@ -1,5 +1,6 @@
 #include "sparse/structure.hpp"
 
+#include <unordered_set>
 #include <vector>
 
 #include "core/hash.hpp"
@@ -79,6 +80,25 @@ bool is_scattered(const Pattern& A, std::size_t scalar_bytes) {
   });
   // A mesh in a good order needs a new cache line for one entry, or block, in seven to twenty.
   return 10 * lines * size * size > 3 * entries * (size > 1 ? 2 : 1);
+}
+
+bool expands(const Pattern& A) {
+  const Offset budget = std::min<Offset>(A.rows() / 4, 4000);
+  Offset edges = 0, met = 0;
+  sample(A.rows(), 3, [&](LocalIndex root) {
+    std::vector<LocalIndex> queue{root};
+    std::unordered_set<LocalIndex> seen{root};
+    for (Offset head = 0, walked = 0; head < std::ssize(queue) && walked < budget; ++head) {
+      for (Offset k = A.offsets[queue[head]]; k < A.offsets[queue[head] + 1] && walked < budget;
+           ++k, ++walked) {
+        const bool fresh = A.indices[k] < A.rows() && seen.insert(A.indices[k]).second;
+        if (fresh) queue.push_back(A.indices[k]);
+        // Even in a mesh the first steps meet only new rows.
+        if (2 * walked >= budget) ++edges, met += fresh;
+      }
+    }
+  });
+  return budget >= 250 && 20 * met > 9 * edges;
 }
 
 template <class T>

@@ -22,6 +22,10 @@ int find_block_size(const Pattern& A);
 /// Whether nearby rows read x at unrelated places, with x too large for a core's own cache.
 bool is_scattered(const Pattern& A, std::size_t scalar_bytes);
 
+/// Whether a walk through the graph keeps meeting new rows, as it does in a network and not in a
+/// mesh. Jacobi then converges quickly, and coarse levels would be dense.
+bool expands(const Pattern& A);
+
 /// Whether most rows have the same values as the row before, or one a few before.
 template <class T>
 bool values_repeat(const Csr<T>& A);

@@ -43,13 +43,17 @@ TEST(Automatic, PicksByTheKindOfMatrix) {
   EXPECT_EQ(solved_by_default(saddle_point(30)).method, "gmres + lu");
 }
 
-TEST(Automatic, BuildsNoHierarchyForAGraphWithHubs) {
-  Entries A{3000, 3000, {}};
-  for (GlobalIndex edge = 0; edge < 6 * A.rows; ++edge) {
-    const GlobalIndex i = edge / 6, j = static_cast<GlobalIndex>(3000 * std::pow(noise(edge), 4));
-    A.add(i, i, 1), A.add(j, j, 1), A.add(i, j, -1), A.add(j, i, -1);
+TEST(Automatic, BuildsNoHierarchyForANetwork) {
+  for (const double concentration : {1, 4}) {  // Without and with hubs.
+    Entries A{6000, 6000, {}};
+    for (GlobalIndex edge = 0; edge < 8 * A.rows; ++edge) {
+      const GlobalIndex i = edge / 8,
+                        j = static_cast<GlobalIndex>(6000 * std::pow(noise(edge), concentration));
+      A.add(i, i, 1), A.add(j, j, 1), A.add(i, j, -1), A.add(j, i, -1);
+    }
+    EXPECT_EQ(solved_by_default(A.shifted(1e-3)).method, "cg + jacobi");
+    EXPECT_LE(solved_by_default(A.shifted(1e-3), R"({"preconditioner": "multigrid"})").iterations, 15);
   }
-  EXPECT_EQ(solved_by_default(A.shifted(1e-3)).method, "cg + jacobi");
 }
 
 TEST(Automatic, EscalatesAndSaysWhy) {

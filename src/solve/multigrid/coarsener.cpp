@@ -92,7 +92,13 @@ Joined<T> Coarsener<T>::prolongation(const Joined<T>& A, std::span<const T> diag
   constexpr double damping = 1.4;  // Theory's 4/3, for a bound that has a margin.
   if (modes_.count > 0) return smoothed_modes(A, diagonal, coarse, damping / bound, modes_);
   // Without its weak couplings, the matrix is diagonally dominant.
-  return smoothed_constant(A, strength, coarse, damping / std::min(bound, 2.0));
+  Joined<T> P = smoothed_constant(A, strength, coarse, damping / std::min(bound, 2.0));
+  // In a network, a row's neighbours all lie in different aggregates: the coarse matrix would be dense.
+  const Communicator& comm = A.layout.comm();
+  const Offset entries = comm.sum(P.block.nonzeros());
+  if (entries > 6 * A.layout.global() && 2 * entries > comm.sum(A.block.nonzeros()))
+    return piecewise_constant<T>(A.layout, coarse);
+  return P;
 }
 
 #define INSTANTIATE(T) template class Coarsener<T>;

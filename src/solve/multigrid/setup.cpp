@@ -101,7 +101,7 @@ class LevelBuilder {
       RowSizes<T> sizes = measure_rows(A);
       level.A = levels.size() == 1 ? finest_matrix() : fast(A);
       const double bound = add_smoother(level, A, sizes);
-      if (std::ssize(levels) == options_.max_levels) break;
+      if (std::ssize(levels) == options_.max_levels || level.nonzeros > 3 * levels.front().nonzeros) break;
 
       const int fine_block = coarsener.block_size();
       const Joined<T> P = coarsener.prolongation(A, sizes.diagonal, bound);
@@ -111,8 +111,9 @@ class LevelBuilder {
       if (coarse_rows == 0 || stalled) break;
       Projection<T> next = project(A, P, fine_block, coarsener.block_size());
       clear_floating_nodes(next, std::move(sizes.diagonal), coarsener.block_size());
-      level.P = fast(P);
       level.R = fast(next.restriction);
+      next.restriction.block = {};  // This is the peak of the set-up's memory.
+      level.P = fast(P);
       A = std::move(next.coarse);
     }
     return levels;
