@@ -1,5 +1,8 @@
+#include <numeric>
+
 #include "core/hash.hpp"
 #include "solve/multigrid/dense_inverse.hpp"
+#include "solve/multigrid/prolongation.hpp"
 #include "solve/registry.hpp"
 #include "support/elasticity.hpp"
 #include "support/executors.hpp"
@@ -84,6 +87,19 @@ TEST(Multigrid, TurnsClassicalWhereAggregationIsWeak) {
   EXPECT_TRUE(coarsening(diffusion({.nx = 60, .ny = 60, .conductivity = rough})).starts_with("classical"));
   EXPECT_TRUE(coarsening(convection(60, 0.8)).starts_with("aggregation, then classical"));
   EXPECT_TRUE(coarsening(convection(60, 10)).starts_with("classical"));
+}
+
+TEST(Multigrid, ClassicalWeightsStayBoundedOnAMatrixUnlikeDiffusion) {
+  const Joined<double> A = join(distribute<double>(cpu(), cantilever(12, 5, 5).stiffness));
+  const Strength strength = find_strength<double>(A, diagonal(A.block), 1, Measure::directed, 0.25);
+  const Csr<double> P =
+      extended_interpolation(A, strength, number_coarse_nodes(split_pmis(strength), *A.halo, 1), 4).block;
+  for (LocalIndex row = 0; row < P.rows(); ++row) {
+    const double sum =
+        std::accumulate(P.values().begin() + P.begin(row), P.values().begin() + P.end(row), 0.0);
+    EXPECT_LE(P.length(row), 4);
+    EXPECT_TRUE(sum >= 0 && sum <= 1 + 1e-12) << sum;
+  }
 }
 
 TEST(Multigrid, SolvesConvection) {

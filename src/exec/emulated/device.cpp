@@ -136,17 +136,23 @@ void Device::translate_pointers(const Call& call, std::span<void*> words) {
     fail<Error>("emulated device: {} was given {}", kernel_name(*call.type), what);
   };
   for (void*& word : words) {
+    std::uintptr_t used = 0;
+    if (call.used) std::memcpy(&used, call.used + (&word - words.data()) * sizeof word, sizeof used);
+    const bool checked = used == ~std::uintptr_t{0};
     if (AddressSpace::on_device(word)) {
-      word = memory_.translate(word, 0);
-      if (!word) refuse("a pointer to device memory that was released, or past the end of an array");
+      void* translated = memory_.translate(word, 0);
+      if (translated) word = translated;
+      if (!translated && (checked || !call.used))
+        refuse("a pointer to device memory that was released, or past the end of an array");
     } else if (const std::span<std::byte> pinned = memory_.pinned_block(word); !pinned.empty()) {
-      if (word != call.mirror) claim(pinned.data(), pinned.size());
-    } else if (call.padding_cleared && AddressSpace::on_host(word)) {
+      if (word != call.mirror && (checked || !call.used)) claim(pinned.data(), pinned.size());
+    } else if (checked && AddressSpace::on_host(word)) {
       refuse("a host pointer");
+    } else if (checked &&
+               tainted(reinterpret_cast<const std::byte*>(&word), sizeof word, Poison::in_flight)) {
+      refuse("a value that the host read too early: a wait is missing");
     }
   }
-  if (call.padding_cleared && tainted(std::as_bytes(words).data(), words.size_bytes(), Poison::in_flight))
-    refuse("a value that the host read too early: a wait is missing");
 }
 
 void Device::submit(const Call& call, std::span<const std::byte> program) {

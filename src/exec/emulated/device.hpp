@@ -46,8 +46,12 @@ class Device final : public gpu::Driver {
   void launch(Program program, int blocks) {
     Call call{.type = &typeid(program.body), .run = run<Program>, .blocks = blocks};
 #if __has_builtin(__builtin_clear_padding)
-    __builtin_clear_padding(&program);
-    call.padding_cleared = true;
+    // Only a copy is cleared, with room behind it: GCC 12 clears the wrong bytes after a long array of
+    // structs.
+    alignas(Program) std::byte used[2 * sizeof(Program) + sizeof(void*)];
+    __builtin_memset(used, 0xff, sizeof used);
+    __builtin_clear_padding(reinterpret_cast<Program*>(used));
+    call.used = used;
 #endif
     if constexpr (requires { program.mirror; }) {
       call.result = program.result;
@@ -62,7 +66,8 @@ class Device final : public gpu::Driver {
     const std::type_info* type;
     void (*run)(const void* program, int blocks, Block& fibers);
     int blocks;
-    bool padding_cleared = false;  ///< If not, stale bytes could pass for a host pointer.
+    /// All ones but where the program has padding, whose stale bytes could pass for a pointer. May be null.
+    const std::byte* used = nullptr;
     void *result = nullptr, *mirror = nullptr;
     std::size_t result_bytes = 0;
   };

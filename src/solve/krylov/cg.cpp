@@ -43,7 +43,7 @@ class Cg final : public Method<T> {
         rr.finish(1);
       }
       if (k == 0) curvature = std::copysign(1.0, pAp.real());
-      // Written so that NaN fails too.
+      if (!std::isfinite(pAp.real())) return monitor.breakdown("the matrix or the preconditioner overflowed");
       if (!(curvature * pAp.real() > 0))
         return monitor.breakdown("p'Ap showed that the matrix is not definite");
       if (!(std::abs(rho_old.real()) > 0))

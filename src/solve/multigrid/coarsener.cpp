@@ -26,6 +26,7 @@ Coarsener<T>::Coarsener(const System<T>& system, const MultigridOptions& options
     : options_(options),
       modes_{1, 0, {}},
       hermitian_(system.profile().hermitian()),
+      like_diffusion_(system.profile().positive_couplings < 0.2),
       kind_(options.coarsening == Coarsening::automatic ? Coarsening::aggregation : options.coarsening) {
   if (kind_ == Coarsening::aggregation) {
     const int size = agree_on_block_size(
@@ -48,7 +49,7 @@ void Coarsener<T>::choose(const Joined<T>& A) {
   if (options_.coarsening != Coarsening::automatic || kind_ == Coarsening::classical || modes_.count > 0)
     return;
   const bool convective = !hermitian_ && skewness(A.block) > 0.25;
-  const bool jumpy = aggregated_levels_ == 0 && diagonal_contrast(A.block) > 100;
+  const bool jumpy = like_diffusion_ && aggregated_levels_ == 0 && diagonal_contrast(A.block) > 100;
   if (A.layout.comm().any(convective || jumpy)) kind_ = Coarsening::classical;
 }
 

@@ -28,7 +28,7 @@ class Coarsener {
 
   MultigridOptions options_;
   NearNullSpace<T> modes_;
-  bool hermitian_;
+  bool hermitian_, like_diffusion_;
   MultigridOptions::Coarsening kind_;  ///< For the level at hand.
   int aggregated_levels_ = 0;
 };

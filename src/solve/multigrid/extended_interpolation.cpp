@@ -42,19 +42,21 @@ class Truncation {
  public:
   explicit Truncation(LocalIndex most) : most_(most) {}
 
-  /// Writes `weights` times `factor`, and clears them.
-  void write(RowSum<T>& weights, T factor, RowWriter<T>& writer) {
+  /// Writes `weights` over minus the lumped `diagonal`, and clears them.
+  void write(RowSum<T>& weights, T diagonal, RowWriter<T>& writer) {
     weights.combine();
+    const T all = std::accumulate(weights.values(), weights.values() + weights.size(), T(0));
+    // Lumping may leave the diagonal too small, or of the wrong sign: no row adds up to more than one.
+    T factor = T(-1) / (std::real(diagonal) / std::real(all) < -1 ? diagonal : -all);
     const LocalIndex count = is_finite(factor) ? weights.size() : 0, kept = std::min(count, most_);
     if (std::ssize(keys_) < count + RowRanker::lanes)
       keys_.resize(2 * count + RowRanker::lanes), order_.resize(keys_.size());
     // The bits of a positive float sort as it does; the last ones make way for the position.
     const auto positions = static_cast<LocalIndex>(std::bit_ceil(static_cast<std::uint32_t>(count))) - 1;
-    T all = 0, some = 0;
+    T some = 0;
     for (LocalIndex k = 0; k < count; ++k) {
       keys_[k] = k - (std::bit_cast<LocalIndex>(static_cast<float>(std::abs(factor * weights.values()[k]))) &
                       ~positions);
-      all += weights.values()[k];
     }
     ranker_.rank(keys_.data(), count, [&](LocalIndex k, LocalIndex rank) { order_[rank] = k; });
     for (LocalIndex k = 0; k < kept; ++k)
@@ -120,7 +122,7 @@ Joined<T> extended_interpolation(const Joined<T>& A, const Strength& strength, c
         sources.push_back(j), shares.push_back(share);
       }
       weights.add_rows(sources.data(), shares.data(), std::ssize(sources), direct);
-      truncation.write(weights, T(-1) / diagonal, writer);
+      truncation.write(weights, diagonal, writer);
     }
   };
   return {A.layout, build_rows<T>(split_rows(block.offsets()), direct.columns(), write), extended.halo};
