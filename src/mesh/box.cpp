@@ -12,6 +12,8 @@
 namespace linden {
 namespace {
 
+using namespace meshing;
+
 using Triple = std::array<std::int64_t, 3>;
 
 /// The vertices of the elements that fill the reference line, square or cube, as indices into the nodes of
@@ -101,7 +103,7 @@ class Patch {
 /// The grid of ranks with the least area between them. Ties go to cuts across z, which keep rows long.
 Triple rank_grid(int ranks, const Triple& cells) {
   Triple best{1, 1, ranks};
-  std::pair least{Bounds::far, Bounds::far};
+  std::pair least{Extent::far, Extent::far};
   for (int x = 1; x <= ranks; ++x) {
     for (int y = 1; ranks % x == 0 && y <= ranks / x; ++y) {
       if (ranks % (x * y) != 0) continue;
@@ -339,7 +341,7 @@ Box checked(Box box, int ranks) {
            box.upper[d]);
     }
   }
-  // Bounds a rank's nodes and its cells, with the overlap.
+  // Extent a rank's nodes and its cells, with the overlap.
   const Triple grid = rank_grid(ranks, box.cells);
   auto most = static_cast<double>(std::max<std::size_t>(split_brick(element.shape).size(),
                                                         element.order == 1 ? 1 : 1 << element.dimension));

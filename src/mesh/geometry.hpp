@@ -8,7 +8,7 @@
 
 #include "mesh/element.hpp"
 
-namespace linden {
+namespace linden::meshing {
 
 inline double dot(const Point& a, const Point& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
 inline Point cross(const Point& a, const Point& b) {
@@ -54,7 +54,7 @@ inline std::vector<Point> straight_element(ElementType type, std::span<const Poi
 }
 
 /// A box around points, along the axes.
-struct Bounds {
+struct Extent {
   static constexpr double far = std::numeric_limits<double>::infinity();
   Point lower{far, far, far}, upper{-far, -far, -far};
 
@@ -67,4 +67,4 @@ struct Bounds {
   double longest_side() const { return std::ranges::max(difference(upper, lower)); }
 };
 
-}  // namespace linden
+}  // namespace linden::meshing

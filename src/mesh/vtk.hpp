@@ -22,7 +22,8 @@ struct OutputField {
 void check_vtk_path(const std::string& path);
 
 /// NAME.vtu is one file with the nodes in the mesh file's order, whatever the number of ranks. NAME.pvtu
-/// lists a piece for each rank, NAME_RANK.vtu. Cells carry their region's number. Collective.
+/// lists a piece for each rank, NAME_RANK.vtu. NAME.pvd is a series of one step.
+/// Cells carry their region's number. Collective.
 void write_vtk(const std::string& path, const Mesh& mesh, std::span<const OutputField> fields);
 
 /// The steps of a transient run: NAME.pvd lists NAME_0000.vtu and so on (.pvtu on several ranks). The list is

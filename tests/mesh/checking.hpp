@@ -10,6 +10,8 @@
 
 namespace linden::test {
 
+using namespace meshing;
+
 inline std::span<const ElementTraits> cell_types() { return std::span(element_types).subspan(1); }
 
 inline Mesh box_of(ElementType type, std::array<std::int64_t, 3> cells, Point upper = {1, 1, 1}) {

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include "cli/operands.hpp"
+#include "mesh/read.hpp"
+#include "mesh/survey.hpp"
 #include "solve/config.hpp"
 #include "sparse/profile.hpp"
 
@@ -27,12 +29,60 @@ void describe_square(const Matrix<T>& A, Json& json, Summary& summary) {
                        found.negative_diagonals, found.zero_diagonals, counted(found.dominant_rows, "row")));
 }
 
+/// Returns the groups' names, and adds a line for each.
+Json describe_groups(const std::vector<MeshSurvey::CountedGroup>& groups, std::string_view label,
+                     int dimension, Summary& summary) {
+  Json names = Json::array();
+  for (const MeshSurvey::CountedGroup& group : groups) {
+    names.append(group.name);
+    const int below = dimension - group.dimension;
+    const char* noun = below == 0 ? "cell" : group.dimension == 0 ? "point" : below == 1 ? "face" : "edge";
+    const bool named = group.name != std::to_string(group.number);
+    summary.add(label, fmt::format("{}{}: {}", group.name, named ? fmt::format(" ({})", group.number) : "",
+                                   counted(group.elements, noun)));
+  }
+  return names;
+}
+
+void report_mesh(const Invocation& invocation, const std::string& path) {
+  const Communicator& comm = invocation.context().comm();
+  MeshSurvey mesh;
+  comm.together([&] {
+    if (comm.rank() == 0) mesh = survey_mesh(path);
+  });
+  Summary summary;
+  summary
+      .add("mesh", fmt::format("{}: {}-D, {}, {}", path, mesh.dimension, counted(mesh.nodes, "node"),
+                               counted(mesh.cells, "cell")))
+      .add("format", mesh.format);
+  const auto& [lower, upper] = mesh.bounds;
+  summary.add("extent", fmt::format("x from {:g} to {:g}, y from {:g} to {:g}, z from {:g} to {:g}", lower[0],
+                                    upper[0], lower[1], upper[1], lower[2], upper[2]));
+  Json json = Json::object({{"dimension", mesh.dimension}, {"nodes", mesh.nodes}, {"cells", mesh.cells}});
+  for (const auto& [type, count] : mesh.cell_types) summary.add(traits(type).name, counted(count, "cell"));
+  json.set("regions", describe_groups(mesh.regions, "region", mesh.dimension, summary));
+  json.set("boundaries", describe_groups(mesh.boundaries, "boundary", mesh.dimension, summary));
+  for (const std::string& field : mesh.fields) summary.add("field", field);
+  if (mesh.unused_nodes > 0) summary.add("unused", counted(mesh.unused_nodes, "node") + " in no cell");
+  if (mesh.detached > 0) summary.add("unused", counted(mesh.detached, "boundary element") + " on no cell");
+  if (!mesh.flat)
+    summary.add("note", mesh.dimension == 1
+                            ? "it does not lie along x, so it cannot be simulated"
+                            : "it is not in a plane of constant z, so it cannot be simulated");
+  invocation.print(json, summary.text());
+}
+
 class Info final : public Command {
  public:
   void declare(Flags& flags) override { add_matrix_argument(flags, matrix_); }
 
   Exit run(const Invocation& invocation) override {
     read_options<SolverOptions>(invocation.options());
+    if (const Communicator& comm = invocation.context().comm();
+        comm.any(comm.rank() == 0 && is_mesh_file(matrix_))) {
+      report_mesh(invocation, matrix_);
+      return Exit::done;
+    }
     const io::MatrixFile file = load_matrix(invocation, matrix_);
     std::visit([&](const auto& A) { report(invocation, file, A); }, file.matrix);
     return Exit::done;
@@ -60,8 +110,9 @@ class Info final : public Command {
   std::string matrix_;
 };
 
-const Registered<Info> info("info", "Describe a matrix",
+const Registered<Info> info("info", "Describe a matrix or a Gmsh mesh",
                             "  linden info a.mtx.gz\n"
+                            "  linden info part.msh\n"
                             "  linden info stencil:27:50 --json");
 
 }  // namespace

@@ -1,0 +1,101 @@
+#include "mesh/gmsh_input.hpp"
+
+#include <cmath>
+
+#include "core/fail.hpp"
+
+namespace linden::meshing {
+
+using io::LineError;
+
+GmshInput::GmshInput(const std::string& path) : source_(Communicator(), path), window_(std::size_t{1} << 18) {
+  refill();
+  const std::string_view head(window_.data(), end_);
+  at_ = head.size() - io::without_mark(head).size();
+  if (head.find('\n') == head.npos && head.find('\r') != head.npos) line_end_ = '\r';
+}
+
+bool GmshInput::refill() {
+  std::memmove(window_.data(), window_.data() + at_, end_ - at_);
+  window_start_ += static_cast<std::int64_t>(at_);
+  end_ -= std::exchange(at_, 0);
+  if (end_ == window_.size()) window_.resize(2 * end_);
+  const std::size_t count = source_.read(window_start_ + end_, std::span(window_).subspan(end_));
+  end_ += count;
+  return count > 0;
+}
+
+void GmshInput::need(std::size_t bytes, std::string_view what) {
+  while (end_ - at_ < bytes) {
+    if (!refill()) fail<LineError>("the file ends where {} should be; it seems to be cut short", what);
+  }
+}
+
+bool GmshInput::next_line() {
+  for (;;) {
+    const auto rest = [&] { return std::string_view(window_.data() + at_, end_ - at_); };
+    std::size_t length = rest().find(line_end_);
+    while (length == std::string_view::npos && refill()) length = rest().find(line_end_);
+    line_ = rest().substr(0, length);
+    scanner_ = io::Scanner(line_);
+    if (at_ == end_) return false;
+    at_ = std::min(at_ + line_.size() + 1, end_);
+    ++line_number_;
+    if (scanner_.has_word()) return true;
+  }
+}
+
+io::Scanner& GmshInput::line(std::string_view what) {
+  if (!next_line()) fail<LineError>("the file ends where {} should be; it seems to be cut short", what);
+  return scanner_;
+}
+
+std::string_view GmshInput::text() const {
+  constexpr std::string_view blanks = " \t\r\v\f\x1a";
+  const std::size_t first = line_.find_first_not_of(blanks);
+  return first == line_.npos ? "" : line_.substr(first, line_.find_last_not_of(blanks) + 1 - first);
+}
+
+std::int64_t GmshInput::count_line(std::string_view what) {
+  const std::int64_t count = not_negative(line(what).integer(what), what);
+  scanner_.finish_line(what);
+  return count;
+}
+
+void GmshInput::begin_binary(int size_bytes) {
+  binary_ = true;
+  swapped_ = false;
+  size_bytes_ = size_bytes;
+  const auto one = raw<std::int32_t>("the mark of the byte order");
+  swapped_ = one == 1 << 24;
+  if (one != 1 && !swapped_) fail<LineError>("the header says binary, but the integer 1 does not follow it");
+}
+
+double GmshInput::real(std::string_view what) {
+  if (!binary_) return scanner_.real(what);
+  const auto value = raw<double>(what);
+  if (!std::isfinite(value)) fail<LineError>("{} is {}, which is not a finite number", what, value);
+  return value;
+}
+
+double GmshInput::any_real(std::string_view what) {
+  if (binary_) return raw<double>(what);
+  const std::string_view word = scanner_.word(what);
+  if (word.find_first_of("nN") != word.npos) {
+    const std::string name = io::lower_case(word.substr(word[0] == '-' || word[0] == '+'));
+    if (name == "nan") return std::nan("");
+    if (name == "inf") return word[0] == '-' ? -HUGE_VAL : HUGE_VAL;
+  }
+  return io::Scanner(word).real(what);
+}
+
+void GmshInput::refuse_negative(std::int64_t value, std::string_view what) {
+  fail<LineError>("{} is {}, but cannot be negative", what, value);
+}
+
+std::string GmshInput::place() const {
+  if (binary_) return fmt::format("{}: at byte {}", source_.name(), window_start_ + at_);
+  return fmt::format("{}:{}", source_.name(), std::max<std::int64_t>(line_number_, 1));
+}
+
+}  // namespace linden::meshing

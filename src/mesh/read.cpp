@@ -1,0 +1,89 @@
+#include "mesh/read.hpp"
+
+#include <filesystem>
+
+#include "core/fail.hpp"
+#include "io/scanner.hpp"
+#include "io/source.hpp"
+#include "mesh/survey.hpp"
+#include "mesh/whole.hpp"
+
+namespace linden {
+namespace {
+
+meshing::WholeMesh organize_file(meshing::MeshFile file, const std::string& path) {
+  try {
+    return meshing::organize(std::move(file));
+  } catch (const InputError& error) {
+    fail("{}: {}", path, error.what());
+  }
+}
+
+void require_flat(const meshing::WholeMesh& whole, const std::string& path) {
+  if (whole.flat) return;
+  const Point extent = meshing::difference(whole.bounds.upper, whole.bounds.lower);
+  const bool line = whole.mesh.dimension == 1;
+  const int axis = line && extent[1] > extent[2] ? 1 : 2;
+  fail(
+      "{}: its cells are {}-D, so they must lie {}, but {} runs from {:g} to {:g}. If they only bound the "
+      "domain, mesh the domain too and give it a physical group",
+      path, whole.mesh.dimension, line ? "along x" : "in a plane of constant z", "xyz"[axis],
+      whole.bounds.lower[axis], whole.bounds.upper[axis]);
+}
+
+}  // namespace
+
+bool is_mesh_file(const std::string& path) {
+  const std::string name = io::lower_case(path);
+  if (name.ends_with(".msh") || name.ends_with(".msh.gz")) return true;
+  std::error_code unreadable;
+  if (!std::filesystem::is_regular_file(path, unreadable)) return false;
+  try {
+    const std::string head = io::Source(Communicator(), path).read(0, 64);
+    const std::string_view text = io::without_mark(head);
+    const std::string_view start = text.substr(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
+    return start.starts_with("$MeshFormat") || start.starts_with("$Comments");
+  } catch (const InputError&) {
+    return false;  // Whoever reads it will say why.
+  }
+}
+
+Mesh read_mesh(const Executor& executor, const Communicator& comm, const std::string& path) {
+  meshing::WholeMesh whole;
+  comm.together([&] {
+    if (comm.rank() > 0) return;
+    whole = organize_file(meshing::read_gmsh(path), path);
+    require_flat(whole, path);
+  });
+  return meshing::distribute(executor, comm, std::move(whole));
+}
+
+MeshSurvey survey_mesh(const std::string& path) {
+  meshing::MeshFile file = meshing::read_gmsh(path);
+  MeshSurvey survey{.format = file.format};
+  const std::int64_t listed_nodes = std::ssize(file.nodes);
+  const meshing::WholeMesh whole = organize_file(std::move(file), path);
+  const Mesh& mesh = whole.mesh;
+  survey.dimension = mesh.dimension;
+  survey.flat = whole.flat;
+  survey.bounds = whole.bounds;
+  survey.nodes = std::ssize(whole.nodes);
+  survey.unused_nodes = listed_nodes - survey.nodes;
+  survey.detached = whole.detached;
+  for (const Group& group : mesh.regions) survey.regions.push_back({group});
+  for (const Group& group : mesh.boundaries) survey.boundaries.push_back({group});
+  for (const NodalField& field : mesh.fields) survey.fields.push_back(field.name);
+  for (const CellBlock& block : mesh.cells) {
+    survey.cells += block.size();
+    survey.cell_types[block.type] += block.size();
+    for (const int group : block.groups) survey.regions[group].elements += block.size();
+  }
+  const auto count_boundary = [&](const ElementBlock& block) {
+    for (const int group : block.groups) survey.boundaries[group].elements += block.size();
+  };
+  std::ranges::for_each(mesh.faces, count_boundary);
+  std::ranges::for_each(mesh.marks, count_boundary);
+  return survey;
+}
+
+}  // namespace linden
