@@ -2,6 +2,7 @@
 #include "exec/host_backend.hpp"
 #include "exec/launching.hpp"
 #include "kernels/all.hpp"
+#include "kernels/assembly/all.hpp"
 
 namespace linden {
 namespace {
@@ -29,6 +30,7 @@ struct Registrar {
 void add_kernels(KernelTable& table) {
   Registrar registrar{table};
   kernels::visit_kernels(registrar);
+  kernels::visit(registrar, kernels::PackKernels{});
 }
 
 }  // namespace

@@ -1,1 +1,1 @@
-linden_folder(fem USES linden_io linden_solve)
+linden_folder(fem USES linden_mesh linden_solve)

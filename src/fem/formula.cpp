@@ -243,6 +243,8 @@ Formula Formula::of(int variable) {
   return Node::make(Operation::input, variable, {});
 }
 
+Formula Formula::of_kernel(int row) { return Node::make(Operation::input, row, {}); }
+
 Formula Formula::apply(Operation operation, const Formula& a, const Formula& b, const Formula& c) {
   std::vector<Formula> operands{a, b, c};
   operands.resize(operand_count(operation));

@@ -26,6 +26,8 @@ class Formula {
 
   Formula(double value = 0);
   static Formula of(int variable);
+  /// A variable beyond the user's that a kernel supplies, such as a normal; `row` is under 32.
+  static Formula of_kernel(int row);
   /// Throws an InputError that quotes `text` and points at the fault.
   static Formula parse(std::string_view text, const Names& names = {});
   /// Letters, digits, the underscore and all that is not ASCII. A name does not start with a digit.

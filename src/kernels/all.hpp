@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/fixing.hpp"
 #include "kernels/krylov.hpp"
 #include "kernels/product.hpp"
 #include "kernels/split.hpp"
@@ -30,6 +31,7 @@ LINDEN_HOST_INLINE void visit_kernels(Visitor& visitor) {
   visit_kernels_of<double>(visitor);
   visit_kernels_of<float>(visitor);
   visit_kernels_of<Complex>(visitor);
+  visit(visitor, List<ImposeValues>{});
   visit(visitor, List<Scale<double, float>, Scale<float, double>, WidenDot>{});
 }
 

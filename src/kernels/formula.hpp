@@ -50,6 +50,11 @@ struct Program {
   LINDEN_HOST_DEVICE bool uses(int variable) const { return (variables >> variable & 1) != 0; }
 };
 
+#if !defined(__clang__)  // Code writes a register before it reads it, but GCC cannot know.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
 /// One instruction on W lanes. `to` is never a register that the instruction reads.
 template <int W>
 LINDEN_HOST_DEVICE void execute(Operation operation, double number, const double* __restrict a,
@@ -114,5 +119,9 @@ LINDEN_HOST_DEVICE void evaluate(const Program& program, const double* inputs, d
                i + 1 == program.length ? result : registers[step.to]);
   }
 }
+
+#if !defined(__clang__)
+#pragma GCC diagnostic pop
+#endif
 
 }  // namespace linden::kernels

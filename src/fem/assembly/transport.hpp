@@ -4,6 +4,7 @@
 // docs/assembly.md has the discrete form.
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -15,6 +16,10 @@
 #include "mesh/mesh.hpp"
 
 namespace linden {
+
+namespace kernels {
+struct CellWork;
+}
 
 /// The coefficients of one block of cells. Each may use x, y, z, t, u and the nodal fields, so a velocity
 /// that is read from a file is three formulas that are each a field.
@@ -93,6 +98,9 @@ class TransportAssembler {
   /// The matrix, and the right-hand side in `b`. All matrices share one pattern. The storage of the last one
   /// is used again if the caller has let go of it.
   Matrix<double> assemble(const TransportState& state, Vector<double>& b);
+  /// The same with `launch(work, cells, findings)` in place of the materials; see custom.hpp.
+  using CellLauncher = std::function<void(const kernels::CellWork&, LocalIndex, void*)>;
+  Matrix<double> assemble_with(const CellLauncher& launch, const TransportState& state, Vector<double>& b);
   /// Only the right-hand side, for the matrix last assembled: `rate` must be the same, and the matrix must
   /// not vary.
   void assemble_rhs(const TransportState& state, Vector<double>& b);
@@ -100,9 +108,9 @@ class TransportAssembler {
   /// The largest ρ|a|h₁ / 2k of the last `assemble`; infinite where there is flow and no diffusion.
   double peclet() const;
 
-  /// What enters through each of `Mesh::boundaries` by diffusion and advection together, where `state` is that
-  /// of the last assembly and `*state.u` its solution. On a fixed boundary it comes from the residuals of the
-  /// rows taken out, so that flows, sources and storage balance to the solver's tolerance.
+  /// What enters through each of `Mesh::boundaries` by diffusion and advection together, where `state` is
+  /// that of the last assembly and `*state.u` its solution. On a fixed boundary it comes from the residuals
+  /// of the rows taken out, so that flows, sources and storage balance to the solver's tolerance.
   std::vector<double> boundary_flux(const TransportState& state);
   /// The terms of the balance  inflow + source − reaction − storage = 0,  under the same conditions.
   struct Balance {

@@ -84,5 +84,6 @@ void add_sliced_products(KernelTable& table);
 void add_diagonal_products(KernelTable& table);
 void add_blocked_products(KernelTable& table);
 void add_coo_products(KernelTable& table);
+void add_pack_kernels(KernelTable& table);
 
 }  // namespace linden::LINDEN_SIMD_LEVEL

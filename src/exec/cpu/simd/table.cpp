@@ -54,6 +54,7 @@ void add_kernels(KernelTable& table) {
   add_diagonal_products(table);
   add_blocked_products(table);
   add_coo_products(table);
+  add_pack_kernels(table);
 }
 
 }  // namespace linden::LINDEN_SIMD_LEVEL

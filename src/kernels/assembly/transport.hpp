@@ -1,0 +1,79 @@
+#pragma once
+
+#include "kernels/assembly/point.hpp"
+
+namespace linden::kernels {
+
+/// The transport equation, with a formula for each of its terms.
+struct Transport {
+  /// Where each term's formulas start. Those from `flow_divergence` on are derivatives of the others.
+  enum Term : int {
+    density = 0,
+    flow = 1,
+    diffusion = 4,  ///< Three to a row, or just one if `isotropic`.
+    reaction = 13,
+    source = 14,
+    flow_divergence = 15,
+    diffusion_divergence = 16,
+    term_count = 19
+  };
+  /// `first_equation_fault + term` says that a term is not finite.
+  static constexpr int negative_diffusion = first_equation_fault + term_count;
+
+  Program programs[term_count];
+  std::uint32_t varying;  ///< A bit for each program that is not a constant.
+  bool isotropic;
+
+  LINDEN_HOST_DEVICE bool uniform() const { return varying == 0; }
+
+  template <class L, int D>
+  LINDEN_HOST_DEVICE void operator()(const GaussPoint<L>& at, Terms<L, D>& terms) const {
+    using Real = typename L::Real;
+    Real values[term_count];
+    const auto value = [&](int term) {
+      return (varying >> term & 1) != 0 ? values[term] : broadcast<Real>(programs[term].constant);
+    };
+    // Backwards, so that a bad density is named before the flow that it spoils.
+    for (int term = term_count - 1; varying != 0 && term >= 0; --term) {
+      if ((varying >> term & 1) == 0) continue;
+      interpret<L>(programs[term], at.variables, values[term]);
+      if (term >= flow_divergence) {  // Such as that of sqrt(u) at u = 0.
+        values[term] = finite(values[term]) ? values[term] : Real{};
+      } else {
+        terms.fault = finite(values[term]) ? terms.fault : broadcast<Real>(first_equation_fault + term);
+      }
+    }
+    terms.density = value(density);
+    terms.reaction = value(reaction);
+    terms.source = value(source);
+    terms.flow_divergence = value(flow_divergence);
+    LINDEN_EACH(d, D) {
+      terms.flow[d] = value(flow + d);
+      terms.diffusion_divergence[d] = value(diffusion_divergence + d);
+      if (isotropic) {
+        terms.diffusion[d][d] = value(diffusion);
+      } else {
+        LINDEN_EACH(e, D) terms.diffusion[d][e] = value(diffusion + 3 * d + e);
+      }
+    }
+    const Real least = isotropic ? terms.diffusion[0][0] : least_minor<Real, D>(terms.diffusion);
+    terms.fault = least < 0.0 ? broadcast<Real>(negative_diffusion) : terms.fault;
+  }
+
+  /// Negative if the tensor's symmetric part has an eigenvalue that is, by more than rounding explains.
+  template <class Real, int D>
+  LINDEN_HOST_DEVICE static Real least_minor(const Real (&k)[D][D]) {
+    Real s[3][3] = {}, trace{};
+    LINDEN_EACH(d, D) trace += magnitude(k[d][d]);
+    LINDEN_EACH(d, D) { LINDEN_EACH(e, D) s[d][e] = 0.5 * (k[d][e] + k[e][d]); }
+    // The eigenvalues' sum, sum of products in pairs, and product are then all at least zero.
+    const Real sum = s[0][0] + s[1][1] + s[2][2], lower = s[1][1] * s[2][2] - s[1][2] * s[1][2];
+    const Real pairs = lower + s[0][0] * (s[1][1] + s[2][2]) - s[0][1] * s[0][1] - s[0][2] * s[0][2];
+    const Real product = s[0][0] * lower - s[0][1] * (s[0][1] * s[2][2] - 2.0 * s[1][2] * s[0][2]) -
+                         s[0][2] * s[0][2] * s[1][1];
+    const Real slack = 1e-14 * trace * trace;
+    return smaller(sum, smaller(pairs + slack, product + slack * trace));
+  }
+};
+
+}  // namespace linden::kernels
