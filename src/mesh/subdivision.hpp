@@ -36,8 +36,8 @@ struct Subdivision {
 
   explicit Subdivision(ElementType parent);
 
-  /// The cut with the best shapes for an element with these nodes: a tetrahedron's shortest inner edge.
-  int best_cut(std::span<const Point> positions) const;
+  /// The cut with the best shapes for an element with the vertices `x`: a tetrahedron's shortest inner edge.
+  int best_cut(std::span<const Point> x) const;
 
   std::vector<ElementType> types;  ///< The parent's, and for a pyramid also tet4.
   std::vector<Node> nodes;

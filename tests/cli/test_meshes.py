@@ -41,4 +41,5 @@ class MeshInfo(CommandTest):
         self.assertEqual(self.json("info", self.put("roof.msh", ROOF), ranks=2), ROOF_INFO)
 
     def test_names_the_line_of_a_mistake(self):
-        self.assert_refused(["info", self.put("roof.msh", ROOF.replace("1 3 4", "1 3 7"))], "roof.msh:20:", "node 7")
+        path = self.put("roof.msh", ROOF.replace("1 3 4", "1 3 7"))
+        self.assert_refused(["info", path], "roof.msh:20:", "node 7")
