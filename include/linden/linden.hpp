@@ -6,5 +6,6 @@
 #include "linden/json.hpp"
 #include "linden/layout.hpp"
 #include "linden/matrix.hpp"
+#include "linden/simulate.hpp"
 #include "linden/solver.hpp"
 #include "linden/vector.hpp"

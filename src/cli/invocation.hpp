@@ -35,6 +35,8 @@ class Invocation {
   const Context& context() const { return context_; }
   /// The file's options, if one is named, with each `--set` on top. Collective.
   Json options(const std::string& file = "") const;
+  /// Each `--set`, as typed.
+  const std::vector<std::string>& assignments() const { return flags_.assignments; }
 
   /// Prints one of the two, once. Collective.
   void print(const Json& json, std::string_view text) const;

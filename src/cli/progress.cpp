@@ -51,4 +51,14 @@ Callback Progress::callback() {
   };
 }
 
+std::function<void(std::string_view)> Progress::ticker() {
+  if (!watched_) return {};
+  return [this, shown = std::string()](std::string_view text) mutable {
+    const std::string_view kind = text.substr(0, text.find_first_of("0123456789"));
+    if (kind == shown && since_drawn_.seconds() < 0.1) return;
+    shown = kind;
+    show(text);
+  };
+}
+
 }  // namespace linden::cli

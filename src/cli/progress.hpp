@@ -22,6 +22,8 @@ class Progress {
   void clear();
   /// Shows the iterations, a few times a second. Empty, and so free, if nobody watches.
   Callback callback();
+  /// Likewise for any text. One that starts as the line on show does, up to a digit, waits for its turn.
+  std::function<void(std::string_view)> ticker();
 
  private:
   bool shown_here_, watched_;

@@ -32,6 +32,7 @@ using Node = Formula::Node;
 
 /// Bounds the recursion of everything that walks a formula.
 constexpr int max_depth = 2000;
+constexpr std::size_t max_instructions = 200000;
 
 int operand_count(Operation operation) {
   if (operation == Operation::select) return 3;
@@ -165,7 +166,9 @@ class ValueList {
 
   int add(const Formula& f) {
     const Node& node = Node::of(f);
-    if (const auto found = by_node_.find(&node); found != by_node_.end()) return found->second;
+    if (const auto found = by_node_.find(&node); found != by_node_.end() && in_reach(found->second))
+      return found->second;
+    if (values.size() > max_instructions) fail("a formula or its derivative is too long; simplify it");
     Value value{node.operation, node.number, {-1, -1, -1}};
     // The deepest operand goes first, so that few results wait in registers.
     std::vector<int> order{0, 1, 2};
@@ -175,9 +178,7 @@ class ValueList {
     const Key key{value.operation, std::bit_cast<std::uint64_t>(value.number), value.operands};
     const auto known = by_content_.find(key);
     // A constant is made again, since keeping it would take a register for long.
-    const bool reuse = known != by_content_.end() && !f.is_constant() &&
-                       static_cast<int>(values.size()) - known->second <= reach_;
-    if (!reuse) {
+    if (known == by_content_.end() || f.is_constant() || !in_reach(known->second)) {
       by_content_[key] = static_cast<int>(values.size());
       values.push_back(value);
     }
@@ -190,6 +191,8 @@ class ValueList {
 
  private:
   using Key = std::tuple<Operation, std::uint64_t, std::array<int, 3>>;
+  bool in_reach(int value) const { return static_cast<int>(values.size()) - value <= reach_; }
+
   int reach_;
   std::unordered_map<const Node*, int> by_node_;
   std::map<Key, int> by_content_;
@@ -298,7 +301,8 @@ Formula Formula::with(int variable, const Formula& value) const {
 
 std::vector<Instruction> Formula::compile() const {
   if (is_constant()) return {};
-  for (const int reach : {1 << 30, 16}) {
+  // If sharing everything takes too many registers, values from far back are computed again.
+  for (const int reach : {1 << 30, 64, 16}) {
     ValueList list(reach);
     list.values.resize(list.add(*this) + 1);
     if (auto code = allocate_registers(list.values); !code.empty()) return code;

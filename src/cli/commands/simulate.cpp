@@ -1,0 +1,115 @@
+#include "linden/simulate.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/command.hpp"
+#include "cli/progress.hpp"
+#include "solve/config.hpp"
+
+namespace linden::cli {
+namespace {
+
+/// The solver's options need no "solver." before them, so that `--set` reads as it does for `solve`.
+void assign(const std::string& assignment, Json& description) {
+  const std::string key = assignment.substr(0, assignment.find_first_of(".="));
+  const bool for_solver = key != "version" && write_options(SolverOptions{}).find(key);
+  description.assign(for_solver ? "solver." + assignment : assignment);
+}
+
+/// A line for each member of an object, under one label.
+void add_table(Summary& summary, std::string_view label, const Json* table) {
+  if (!table) return;
+  std::size_t width = 0;
+  for (const Json& item : table->items()) width = std::max(width, item.key().size());
+  for (const Json& item : table->items())
+    summary.add(std::exchange(label, ""), fmt::format("{:<{}}  {: .7g}", item.key(), width, item.number()));
+}
+
+std::string describe_work(const Json& report) {
+  std::string text = counted(report.at("iterations").integer(), "iteration");
+  if (const std::int64_t count = report.at("nonlinear_iterations").integer(); count > 0)
+    text = counted(count, "nonlinear iteration") + " and " + text + " of the solver";
+  if (const Json* steps = report.find("steps"))
+    text = fmt::format("{} to t = {:.6g}, {}", counted(steps->integer(), "step"), report.at("time").number(),
+                       text);
+  return fmt::format("{}, with ‖b - A u‖ / ‖b‖ = {:.2e}", text, report.at("residual").number());
+}
+
+std::string summarize(const Json& report) {
+  Summary summary;
+  summary
+      .add("mesh", fmt::format("{}-D, {}, {}", report.at("dimension").integer(),
+                               counted(report.at("nodes").integer(), "node"),
+                               counted(report.at("cells").integer(), "cell")))
+      .add("method", report.at("method").text())
+      .add("machine", fmt::format("{}, {} of {}", report.at("backend").text(),
+                                  counted(report.at("ranks").integer(), "rank"),
+                                  counted(report.at("threads").integer(), "thread")));
+  std::vector<std::string> phases;
+  for (const Json& phase : report.at("seconds").items())
+    if (phase.number() > 0) phases.push_back(phase.key() + ' ' + duration(phase.number()));
+  summary.add("time", fmt::format("{}", fmt::join(phases, ", ")));
+  if (!report.find("minimum")) return summary.add("result", report.at("status").text()).text();
+
+  summary.add("result", report.at("status").text() + " after " + describe_work(report))
+      .add("u", fmt::format("from {:.7g} to {:.7g}", report.at("minimum").number(),
+                            report.at("maximum").number()));
+  if (const Json* error = report.find("error")) {
+    summary.add("error", fmt::format("{:.3e} in the L2 norm, at most {:.3e} at a node",
+                                     error->at("l2").number(), error->at("max").number()));
+  }
+  add_table(summary, "probes", report.find("probes"));
+  add_table(summary, "integrals", report.find("integrals"));
+  add_table(summary, "inflow", report.find("boundary_flux"));
+  if (const Json* balance = report.find("balance")) {
+    summary.add("balance", fmt::format("inflow {:.7g} + production {:.7g} - storage {:.7g} = {:.1e}",
+                                       balance->at("inflow").number(), balance->at("production").number(),
+                                       balance->at("storage").number(), balance->at("imbalance").number()));
+  }
+  std::string_view label = "files";
+  for (const Json& file : report.at("files").items()) summary.add(std::exchange(label, ""), file.text());
+  return summary.text();
+}
+
+class Simulate final : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.add("CASE", case_, "", "A case file: JSON, with comments allowed");
+    flags.add("--tolerance", tolerance_, "T", "The goal for ‖b - A u‖ / ‖b‖ in each step; by default 1e-8");
+    flags.add("-o,--output", output_, "FILE",
+              "Write u, as .vtu, .pvtu or .pvd; time steps, probes and lines go beside it");
+  }
+
+  Exit run(const Invocation& invocation) override {
+    Json description = read_case(invocation.context(), case_);
+    for (const std::string& assignment : invocation.assignments()) assign(assignment, description);
+    if (tolerance_) description.set("solver.tolerance", *tolerance_);
+
+    Progress progress(invocation.context());
+    SimulationOptions options{.output = output_, .progress = progress.ticker()};
+    options.warn = [&](std::string_view text) {
+      progress.clear();
+      invocation.warn(text);
+    };
+    const SimulationResult result = simulate(invocation.context(), description, options);
+    progress.clear();
+    invocation.print(result.report, summarize(result.report));
+    if (result.converged()) return Exit::done;
+    invocation.warn("the goal was missed: " + result.report.at("message").text());
+    return Exit::goal_missed;
+  }
+
+ private:
+  std::string case_, output_;
+  std::optional<double> tolerance_;
+};
+
+const Registered<Simulate> registered("simulate", "Solve a heat or species transport problem on a mesh",
+                                      "  linden simulate case.json -o u.vtu\n"
+                                      "  linden simulate case.json --set refine=1 --set constants.h=900\n"
+                                      "  mpirun -n 4 linden simulate case.json -o u.pvtu --json");
+
+}  // namespace
+}  // namespace linden::cli

@@ -1,0 +1,21 @@
+#pragma once
+
+// Joins a case to a mesh. A name that the mesh lacks is an InputError that lists those it has.
+
+#include "fem/assembly/transport.hpp"
+#include "fem/case/case.hpp"
+#include "linden/context.hpp"
+
+namespace linden {
+
+/// Read or generated, scaled and refined. Collective.
+Mesh load_mesh(const Context& context, const MeshSource& source);
+
+/// Sources and boundary laws that fall as u rises come in Newton's form, which has the same solution.
+/// Collective.
+TransportEquation bind_equation(const Case& problem, const Mesh& mesh);
+
+/// Each of the case's fields at the local nodes; the random ones are at their mean, zero. Collective.
+std::vector<HostVector<double>> bind_fields(const Case& problem, const Mesh& mesh);
+
+}  // namespace linden
