@@ -15,6 +15,7 @@ WORK = BUILD / "benchmarks"
 ANSWER = WORK / "answer.petsc"
 MKL = WORK / "mkl"
 MKL_PACKAGE = "mkl-devel=2025"
+ALLOW_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 
 Report: TypeAlias = dict[str, Any]
 Word: TypeAlias = str | Path
@@ -47,8 +48,7 @@ def petsc(cores: int, *words: Word) -> Report:
     flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "PETSc"], text=True).split()
     program = build_peer("petsc", "mpicxx", flags)
     launcher = ["mpirun", "--oversubscribe", "-n", str(cores)]
-    allow_root = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
-    return run([*launcher, program, *words, "-answer", ANSWER], OMP_NUM_THREADS="1", **allow_root)
+    return run([*launcher, program, *words, "-answer", ANSWER], OMP_NUM_THREADS="1", **ALLOW_ROOT)
 
 
 @cache

@@ -21,11 +21,9 @@ class Settings:
     cores: int
 
 
-def parse_settings(description: str | None) -> Settings:
+def parse_settings(description: str | None, default_names: Iterable[str] = systems.KINDS) -> Settings:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument(
-        "names", nargs="*", metavar="SYSTEM", help=f"of {', '.join(systems.KINDS)}; default all"
-    )
+    parser.add_argument("names", nargs="*", metavar="SYSTEM", help=f"of {', '.join(systems.KINDS)}")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the number of rows")
     parser.add_argument(
         "--repeats", type=int, default=2, help="runs of each program, of which the best counts"
@@ -36,7 +34,7 @@ def parse_settings(description: str | None) -> Settings:
         parser.error(f"there is no system {unknown.pop()}")
     if not (args.scale >= 0.001 and args.repeats >= 1 and args.cores >= 1):
         parser.error("--scale must be at least 0.001, and --repeats and --cores at least 1")
-    return Settings(args.names or list(systems.KINDS), args.scale, args.repeats, args.cores)
+    return Settings(args.names or list(default_names), args.scale, args.repeats, args.cores)
 
 
 def each_system(settings: Settings) -> Iterator[systems.System]:

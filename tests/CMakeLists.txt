@@ -27,11 +27,14 @@ if(LINDEN_WITH_MPI)
   set(LINDEN_MPI_ENVIRONMENT
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
     OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1)
-  foreach(ranks 3)
-    add_test(NAME library_on_${ranks}_ranks
+  function(linden_test_on_ranks name ranks executors)
+    add_test(NAME ${name}
       COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:linden_tests> --gtest_brief=1)
-    set_tests_properties(library_on_${ranks}_ranks PROPERTIES ENVIRONMENT "${LINDEN_MPI_ENVIRONMENT}" TIMEOUT 900)
-  endforeach()
+    set_tests_properties(${name} PROPERTIES
+      ENVIRONMENT "${LINDEN_MPI_ENVIRONMENT};LINDEN_TEST_EXECUTORS=${executors}" TIMEOUT 900)
+  endfunction()
+  linden_test_on_ranks(library_on_2_ranks 2 cpu,emulated)
+  linden_test_on_ranks(library_on_3_ranks 3 reference,cpu,emulated)
 endif()
 
 # The command and the examples, run as a user would run them.

@@ -1,6 +1,8 @@
+#include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <new>
+#include <thread>
 
 #include "cli/parser.hpp"
 #include "comm/communicator.hpp"
@@ -19,9 +21,11 @@ Exit run(const Communicator& world, int argc, const char* const* argv) {
 /// Most errors reach every rank, and then the first speaks for all. A rank that is alone with its
 /// error cannot know what the others are waiting for, so it ends them.
 int leave(const Communicator& world, Exit exit, const char* message) {
-  constexpr double patience_seconds = 3;
   const int status = static_cast<int>(exit);
-  if (!world.meet(patience_seconds)) {
+  constexpr std::chrono::duration<double> patience(Communicator::patience_seconds);
+  if (!world.meet(patience.count())) {
+    // If a lower rank is in the same plight, it speaks, and ends this one meanwhile.
+    if (!world.is_first_to_fail(patience.count() / 3)) std::this_thread::sleep_for(5 * patience);
     std::fprintf(stderr, "linden: rank %d: %s\n", world.rank(), message);
     world.abort(status);
   }
@@ -36,8 +40,9 @@ int main(int argc, char** argv) {
   using linden::cli::Exit;
   // A write past the limit on file sizes then fails like any other, and is cleaned up.
   std::signal(SIGXFSZ, SIG_IGN);
-  const linden::Communicator world = linden::Communicator::world();
+  linden::Communicator world;
   try {
+    world = linden::Communicator::world();
     return static_cast<int>(linden::cli::run(world, argc, argv));
   } catch (const linden::InputError& error) {
     return linden::cli::leave(world, Exit::bad_input, error.what());

@@ -33,12 +33,16 @@ void add_precision_flag(Flags& flags, std::string& precision) {
                "Of the matrix and the vectors, if they are real");
 }
 
-io::MatrixFile load_matrix(const Invocation& invocation, const std::string& name) {
+io::MatrixFile load_matrix(const Invocation& invocation, const std::string& name, bool may_renumber) {
   if (name.starts_with(stencil_prefix)) {
-    return {.matrix = make_stencil<double>(invocation.context(), parse_stencil(name)),
+    const Stencil stencil = parse_stencil(name);
+    BlockStencil made = may_renumber ? make_block_stencil(invocation.context(), stencil)
+                                     : BlockStencil{make_stencil<double>(invocation.context(), stencil)};
+    return {.matrix = std::move(made.matrix),
             .origin = name,
             .format = "generated",
-            .field = "real"};
+            .field = "real",
+            .renumbering = std::move(made.renumbering)};
   }
   io::MatrixFile file = io::read_matrix_file(invocation.context(), name);
   for (const std::string& warning : file.warnings) invocation.warn(warning);

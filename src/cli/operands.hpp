@@ -11,8 +11,9 @@ namespace linden::cli {
 void add_matrix_argument(Flags& flags, std::string& matrix);
 void add_precision_flag(Flags& flags, std::string& precision);
 
-/// Reads a file, or makes "stencil:POINTS:SIDE", and prints any warnings. Collective.
-io::MatrixFile load_matrix(const Invocation& invocation, const std::string& name);
+/// Reads a file, or makes "stencil:POINTS:SIDE", and prints any warnings. With `may_renumber`, a
+/// stencil is made on blocks of its grid; see MatrixFile::renumbering. Collective.
+io::MatrixFile load_matrix(const Invocation& invocation, const std::string& name, bool may_renumber = false);
 
 /// Nothing if no file is named. Collective.
 std::optional<io::Entries> load_vector(const Invocation& invocation, const std::string& path);

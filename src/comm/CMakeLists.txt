@@ -6,6 +6,7 @@ if(LINDEN_WITH_MPI)
 else()
   linden_folder(comm USES linden_exec EXCLUDE "^mpi_")
 endif()
+target_link_libraries(linden_comm PRIVATE ${CMAKE_DL_LIBS})
 target_compile_definitions(linden_comm PRIVATE LINDEN_WITH_MPI=$<BOOL:${LINDEN_WITH_MPI}>)
 
 # hwloc finds the device nearest to a rank; without it, ranks take the devices in turn.

@@ -26,6 +26,13 @@ Communicator Communicator::world() {
   static const Communicator all(mpi_world());
   return all;
 #else
+  // Each copy would otherwise do all the work, and write the same files.
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    if (const char* size = std::getenv(name); size && std::string_view(size) != "1") {
+      fail<ResourceError>(
+          "{} ranks were started, but this build has no MPI; configure with -DLINDEN_WITH_MPI=ON", size);
+    }
+  }
   return {};
 #endif
 }
@@ -33,6 +40,17 @@ Communicator Communicator::world() {
 std::unique_ptr<InFlight> Communicator::start(std::span<const Message> sends,
                                               std::span<const Message> receives) const {
   return transport_ ? transport_->start(sends, receives) : nullptr;
+}
+
+Communicator Communicator::with(const ExchangeOptions& options, std::shared_ptr<const Nccl> nccl) const {
+  Communicator result = *this;
+  result.exchange_ = options;
+  result.nccl_ = std::move(nccl);
+  return result;
+}
+
+std::unique_ptr<Channel> Communicator::open(std::vector<Message> sends, std::vector<Message> receives) const {
+  return transport_ ? transport_->open(std::move(sends), std::move(receives), exchange_.messages) : nullptr;
 }
 
 std::int64_t Communicator::swap_counts(std::vector<std::int64_t>& counts) const {

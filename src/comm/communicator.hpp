@@ -12,8 +12,10 @@
 
 namespace linden {
 
-/// A group of ranks; by default, this process alone. Every call but `rank`, `size`, `start` and
-/// `abort` is collective. Copies are cheap.
+class Nccl;
+
+/// A group of ranks; by default, this process alone. Every call but `rank`, `size`, `start`,
+/// `abort` and those about the exchange is collective. Copies are cheap.
 class Communicator {
  public:
   Communicator() = default;
@@ -81,6 +83,15 @@ class Communicator {
   [[nodiscard]] std::unique_ptr<InFlight> start(std::span<const Message> sends,
                                                 std::span<const Message> receives) const;
 
+  /// The same ranks, and equal to this communicator, with other options.
+  Communicator with(const ExchangeOptions& options, std::shared_ptr<const Nccl> nccl) const;
+  const ExchangeOptions& exchange() const { return exchange_; }
+  /// Null unless NCCL is to sum what is on the devices.
+  const Nccl* nccl() const { return nccl_.get(); }
+  /// See Transport, for both.
+  std::unique_ptr<Channel> open(std::vector<Message> sends, std::vector<Message> receives) const;
+  bool reaches(std::string_view backend) const { return transport_ && transport_->reaches(backend); }
+
   /// Runs `work`, which must not communicate. If it throws on any rank, every rank throws the
   /// error of the first such rank.
   void together(const std::function<void()>& work) const;
@@ -90,6 +101,10 @@ class Communicator {
 
   /// For leaving after an error: whether every rank gets here within `seconds`.
   bool meet(double seconds) const { return !transport_ || transport_->meet(seconds); }
+  /// How long the ranks may take to find the same error.
+  static constexpr double patience_seconds = 3;
+  /// After a failed `meet`: whether no lower rank makes this call too within `seconds`.
+  bool is_first_to_fail(double seconds) const { return !transport_ || transport_->is_first_to_fail(seconds); }
   /// Ends every rank. Only a program's `main` may decide that.
   [[noreturn]] void abort(int status) const;
 
@@ -105,6 +120,8 @@ class Communicator {
                std::span<const std::int64_t> received, std::size_t element_bytes) const;
 
   std::shared_ptr<const Transport> transport_;
+  std::shared_ptr<const Nccl> nccl_;
+  ExchangeOptions exchange_;
   int rank_ = 0, size_ = 1;
 };
 

@@ -1,46 +1,76 @@
 #include "comm/exchange.hpp"
 
+#include "comm/nccl.hpp"
+#include "core/fail.hpp"
 #include "kernels/vector.hpp"
 
 namespace linden {
 
+using Buffers = ExchangeOptions::Buffers;
+
 template <class T>
-Exchange<T>::Exchange(std::shared_ptr<const Halo> halo) : halo_(std::move(halo)) {
+Exchange<T>::Exchange(std::shared_ptr<const Halo> halo)
+    : halo_(std::move(halo)),
+      overlapped_(halo_->layout().comm().exchange().order == ExchangeOptions::Order::overlapped) {
   const Executor& executor = halo_->layout().executor();
+  const Communicator& comm = halo_->layout().comm();
   shared_ = share(executor, halo_->shared(), halo_);
   packed_ = Array<T>(executor, shared_.size());
   ghosts_ = Array<T>(executor, halo_->size());
-  if (executor.is_host()) return;
-  outgoing_ = Array<T>(executor, packed_.size(), Memory::pinned);
-  incoming_ = Array<T>(executor, ghosts_.size(), Memory::pinned);
+  if (executor.is_host() || (comm.exchange().buffers != Buffers::staged && comm.reaches(executor.name()))) {
+    channel_ = halo_->open(packed_.data(), ghosts_.data(), sizeof(T));
+  } else {
+    outgoing_ = Array<T>(executor, packed_.size(), Memory::pinned);
+    incoming_ = Array<T>(executor, ghosts_.size(), Memory::pinned);
+    channel_ = halo_->open(outgoing_.data(), incoming_.data(), sizeof(T));
+  }
 }
 
 template <class T>
 void Exchange<T>::begin(const T* owned) {
-  if (halo_->idle()) return;
+  if (!channel_) return;
   const Executor& executor = halo_->layout().executor();
   executor.map(static_cast<LocalIndex>(shared_.size()),
                kernels::Gather<T>{.from = shared_.data(), .x = owned, .y = packed_.data()});
   if (executor.is_host()) {
-    messages_ = halo_->start(packed_.data(), ghosts_.data(), sizeof(T));
+    channel_->start();
   } else {
-    executor.start_copy(outgoing_.data(), packed_.data(), packed_.bytes(), Direction::to_host);
+    executor.start_copy(outgoing_.data(), packed_.data(), outgoing_.bytes(), Direction::to_host);
     executor.record_event();
   }
+  if (!overlapped_) complete();
 }
 
 template <class T>
 const T* Exchange<T>::finish() {
-  const Executor& executor = halo_->layout().executor();
-  if (executor.is_host()) {
-    messages_.reset();
-  } else if (!halo_->idle()) {
-    // The device already has its next kernel, so it stays busy while the host waits and sends.
-    executor.wait_for_event();
-    halo_->start(outgoing_.data(), incoming_.data(), sizeof(T)).reset();
-    executor.start_copy(ghosts_.data(), incoming_.data(), ghosts_.bytes(), Direction::to_device);
-  }
+  if (channel_ && overlapped_) complete();
   return ghosts_.data();
+}
+
+template <class T>
+void Exchange<T>::complete() {
+  const Executor& executor = halo_->layout().executor();
+  if (executor.is_host()) return channel_->wait();
+  // In the overlapped order the device already has its next kernel, so it stays busy meanwhile.
+  executor.wait_for_event();
+  channel_->start();
+  channel_->wait();
+  executor.start_copy(ghosts_.data(), incoming_.data(), incoming_.bytes(), Direction::to_device);
+}
+
+Layout with_exchange(const Layout& layout, const ExchangeOptions& options) {
+  const Communicator& comm = layout.comm();
+  const Executor& executor = layout.executor();
+  if (comm.size() == 1) return layout;
+  comm.together([&] {
+    if (options.buffers == Buffers::device && !executor.is_host() && !comm.reaches(executor.name())) {
+      fail<ResourceError>("exchange.buffers is device, but this MPI does not say that it can reach {} memory",
+                          executor.name());
+    }
+  });
+  const bool nccl = options.reductions == ExchangeOptions::Reductions::nccl;
+  return {executor, comm.with(options, nccl ? std::make_shared<const Nccl>(comm, executor) : nullptr),
+          layout.owned()};
 }
 
 #define INSTANTIATE(T) template class Exchange<T>;

@@ -55,6 +55,11 @@ std::unique_ptr<InFlight> Halo::start(const void* packed, void* ghosts, std::siz
                               messages(owners_, ghosts, element_bytes));
 }
 
+std::unique_ptr<Channel> Halo::open(const void* packed, void* ghosts, std::size_t element_bytes) const {
+  return layout_.comm().open(messages(readers_, packed, element_bytes),
+                             messages(owners_, ghosts, element_bytes));
+}
+
 std::unique_ptr<InFlight> Halo::start_back(const void* ghosts, void* packed,
                                            std::size_t element_bytes) const {
   return layout_.comm().start(messages(owners_, ghosts, element_bytes),

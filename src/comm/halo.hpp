@@ -43,6 +43,8 @@ class Halo {
   /// Sends an element for each of `shared()` and receives one for each ghost.
   [[nodiscard]] std::unique_ptr<InFlight> start(const void* packed, void* ghosts,
                                                 std::size_t element_bytes) const;
+  /// For doing that many times; see Transport::open.
+  std::unique_ptr<Channel> open(const void* packed, void* ghosts, std::size_t element_bytes) const;
   /// The other way: sends an element for each ghost, and receives one for each of `shared()`.
   [[nodiscard]] std::unique_ptr<InFlight> start_back(const void* ghosts, void* packed,
                                                      std::size_t element_bytes) const;

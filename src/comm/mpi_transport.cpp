@@ -1,3 +1,4 @@
+#include <dlfcn.h>
 #include <mpi.h>
 
 #include <algorithm>
@@ -6,6 +7,7 @@
 #include <vector>
 
 #include "comm/transport.hpp"
+#include "core/fail.hpp"
 #include "core/timer.hpp"
 
 namespace linden {
@@ -30,9 +32,104 @@ bool finalized() {
   return done != 0;
 }
 
+void wait_for(std::vector<MPI_Request>& requests) {
+  if (!requests.empty()) MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
+}
+
 struct Requests final : InFlight {
-  ~Requests() override { MPI_Waitall(static_cast<int>(pending.size()), pending.data(), MPI_STATUSES_IGNORE); }
+  ~Requests() override { wait(); }
+  void wait() {
+    wait_for(pending);
+    pending.clear();
+  }
   std::vector<MPI_Request> pending;
+};
+
+/// Calls MPI_Irecv and MPI_Isend, or their persistent twins, for each message.
+template <class Receive, class Send>
+void post(MPI_Comm comm, std::span<const Message> sends, std::span<const Message> receives, Receive receive,
+          Send send, std::vector<MPI_Request>& requests) {
+  const auto post_all = [&](std::span<const Message> messages, auto call) {
+    for (const Message& message : messages) {
+      in_pieces(message.data, message.bytes, [&](char* piece, int count) {
+        call(piece, count, MPI_BYTE, message.rank, 0, comm, &requests.emplace_back());
+      });
+    }
+  };
+  post_all(receives, receive);
+  post_all(sends, send);
+}
+
+class PersistentChannel final : public Channel {
+ public:
+  PersistentChannel(MPI_Comm comm, std::span<const Message> sends, std::span<const Message> receives) {
+    post(comm, sends, receives, MPI_Recv_init, MPI_Send_init, requests_);
+  }
+  PersistentChannel(const PersistentChannel&) = delete;
+  PersistentChannel& operator=(const PersistentChannel&) = delete;
+  ~PersistentChannel() override {
+    if (finalized()) return;
+    wait_for(requests_);
+    for (MPI_Request& request : requests_) MPI_Request_free(&request);
+  }
+
+  // MPI_Startall need not keep the pieces of a long message in order.
+  void start() override {
+    for (MPI_Request& request : requests_) MPI_Start(&request);
+  }
+  void wait() override { wait_for(requests_); }
+
+ private:
+  std::vector<MPI_Request> requests_;
+};
+
+class NonblockingChannel final : public Channel {
+ public:
+  NonblockingChannel(MPI_Comm comm, std::vector<Message> sends, std::vector<Message> receives)
+      : comm_(comm), sends_(std::move(sends)), receives_(std::move(receives)) {}
+
+  void start() override { post(comm_, sends_, receives_, MPI_Irecv, MPI_Isend, requests_.pending); }
+  void wait() override { requests_.wait(); }
+
+ private:
+  MPI_Comm comm_;
+  std::vector<Message> sends_, receives_;
+  Requests requests_;
+};
+
+class AlltoallvChannel final : public Channel {
+ public:
+  AlltoallvChannel(MPI_Comm comm, int ranks, std::span<const Message> sends,
+                   std::span<const Message> receives)
+      : comm_(comm), out_(ranks, sends), in_(ranks, receives) {}
+
+  void start() override {
+    MPI_Ialltoallv(out_.buffer, out_.counts.data(), out_.places.data(), MPI_BYTE, in_.buffer,
+                   in_.counts.data(), in_.places.data(), MPI_BYTE, comm_, &requests_.pending.emplace_back());
+  }
+  void wait() override { requests_.wait(); }
+
+ private:
+  struct Side {
+    Side(int ranks, std::span<const Message> messages)
+        : buffer(messages.empty() ? nullptr : static_cast<char*>(messages[0].data)),
+          counts(ranks),
+          places(ranks) {
+      for (const Message& message : messages) {
+        const std::size_t place = static_cast<char*>(message.data) - buffer;
+        if (place + message.bytes > std::numeric_limits<int>::max())
+          fail<ResourceError>("MPI_Ialltoallv cannot carry 2 GiB of ghosts; change exchange.messages");
+        counts[message.rank] = static_cast<int>(message.bytes);
+        places[message.rank] = static_cast<int>(place);
+      }
+    }
+    char* buffer;
+    std::vector<int> counts, places;
+  };
+
+  MPI_Comm comm_;
+  Side out_, in_;
+  Requests requests_;
 };
 
 class MpiTransport final : public Transport {
@@ -81,17 +178,27 @@ class MpiTransport final : public Transport {
   std::unique_ptr<InFlight> start(std::span<const Message> sends,
                                   std::span<const Message> receives) const override {
     auto requests = std::make_unique<Requests>();
-    for (const Message& message : receives) {
-      in_pieces(message.data, message.bytes, [&](char* piece, int count) {
-        MPI_Irecv(piece, count, MPI_BYTE, message.rank, 0, comm_, &requests->pending.emplace_back());
-      });
-    }
-    for (const Message& message : sends) {
-      in_pieces(message.data, message.bytes, [&](char* piece, int count) {
-        MPI_Isend(piece, count, MPI_BYTE, message.rank, 0, comm_, &requests->pending.emplace_back());
-      });
-    }
+    post(comm_, sends, receives, MPI_Irecv, MPI_Isend, requests->pending);
     return requests;
+  }
+
+  std::unique_ptr<Channel> open(std::vector<Message> sends, std::vector<Message> receives,
+                                ExchangeOptions::Messages how) const override {
+    using Messages = ExchangeOptions::Messages;
+    if (how == Messages::alltoallv) return std::make_unique<AlltoallvChannel>(comm_, size_, sends, receives);
+    if (sends.empty() && receives.empty()) return nullptr;
+    if (how == Messages::persistent) return std::make_unique<PersistentChannel>(comm_, sends, receives);
+    return std::make_unique<NonblockingChannel>(comm_, std::move(sends), std::move(receives));
+  }
+
+  // Open MPI and MPICH answer through extensions, which older versions lack.
+  bool reaches(std::string_view backend) const override {
+    const auto says_yes = [](const char* name) {
+      auto* query = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, name));
+      return query && query() == 1;
+    };
+    if (backend == "cuda") return says_yes("MPIX_Query_cuda_support");
+    return backend == "hip" && (says_yes("MPIX_Query_rocm_support") || says_yes("MPIX_Query_hip_support"));
   }
 
   std::unique_ptr<Transport> split(int colour) const override {
@@ -113,6 +220,19 @@ class MpiTransport final : public Transport {
       MPI_Test(&request, &met, MPI_STATUS_IGNORE);
     }
     return met != 0;
+  }
+
+  bool is_first_to_fail(double seconds) const override {
+    for (int higher = rank_ + 1; higher < size_; ++higher) {
+      MPI_Request notice = MPI_REQUEST_NULL;
+      MPI_Isend(nullptr, 0, MPI_BYTE, higher, 0, meeting_, &notice);
+      MPI_Request_free(&notice);
+    }
+    int told = 0;
+    for (const Timer timer; !told && timer.seconds() < seconds; std::this_thread::yield()) {
+      MPI_Iprobe(MPI_ANY_SOURCE, 0, meeting_, &told, MPI_STATUS_IGNORE);
+    }
+    return told == 0;
   }
 
   [[noreturn]] void abort(int status) const override {

@@ -3,6 +3,10 @@
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <string_view>
+#include <vector>
+
+#include "comm/exchange_options.hpp"
 
 namespace linden {
 
@@ -19,6 +23,14 @@ struct Message {
 class InFlight {
  public:
   virtual ~InFlight() = default;
+};
+
+/// The same messages, between the same buffers, again and again.
+class Channel {
+ public:
+  virtual ~Channel() = default;
+  virtual void start() = 0;
+  virtual void wait() = 0;
 };
 
 /// The few calls through which several ranks talk. A single rank has no transport.
@@ -39,12 +51,20 @@ class Transport {
   /// Messages between two ranks arrive in the order sent.
   virtual std::unique_ptr<InFlight> start(std::span<const Message> sends,
                                           std::span<const Message> receives) const = 0;
+  /// Each list has a rank at most once, and lies in one buffer, in order. Null if this rank need
+  /// take no part. It does not communicate, and the transport must outlive the channel.
+  virtual std::unique_ptr<Channel> open(std::vector<Message> sends, std::vector<Message> receives,
+                                        ExchangeOptions::Messages how) const = 0;
+  /// Whether a channel's buffers may be in the memory of this device back end.
+  virtual bool reaches(std::string_view backend) const = 0;
   /// The ranks that give the same colour, in the same order.
   virtual std::unique_ptr<Transport> split(int colour) const = 0;
   /// The ranks that share this one's memory.
   virtual std::unique_ptr<Transport> split_by_node() const = 0;
   /// Whether all ranks make this call within `seconds`, whatever else they left unfinished.
   virtual bool meet(double seconds) const = 0;
+  /// After a failed `meet`: whether no lower rank makes this call too within `seconds`.
+  virtual bool is_first_to_fail(double seconds) const = 0;
   [[noreturn]] virtual void abort(int status) const = 0;
 };
 

@@ -22,6 +22,20 @@ MatrixFile read_matrix_file(const Context& context, const std::string& path) {
           .warnings = std::move(warnings)};
 }
 
+template <class T>
+Vector<T> MatrixFile::from_user(Vector<T> x) const {
+  if (!renumbering) return x;
+  return Vector<T>(renumbering->to(), renumbering->move(x), x.columns());
+}
+
+template <class T>
+Vector<T> MatrixFile::to_user(Vector<T> x) const {
+  if (!renumbering) return x;
+  Vector<T> result = Vector<T>::unset(renumbering->from(), x.columns());
+  renumbering->move_back<T>(x.to_host(), result);
+  return result;
+}
+
 Entries read_vector_file(const Communicator& comm, const std::string& path) {
   Source source(comm, path);
   Content content = format_to_read(source).read(source, nullptr);
@@ -75,6 +89,8 @@ Matrix<T> stencil(const Context& context, int points, GlobalIndex side) {
 }
 
 #define INSTANTIATE(T)                                                   \
+  template Vector<T> io::MatrixFile::from_user(Vector<T>) const;         \
+  template Vector<T> io::MatrixFile::to_user(Vector<T>) const;           \
   template Matrix<T> read_matrix<T>(const Context&, const std::string&); \
   template Vector<T> read_vector<T>(const Layout&, const std::string&);  \
   template void write_matrix(const std::string&, const Matrix<T>&);      \

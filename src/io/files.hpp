@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "io/entries.hpp"
+#include "sparse/redistribution.hpp"
 
 namespace linden::io {
 
@@ -14,6 +15,16 @@ struct MatrixFile {
   std::string format, field;
   std::optional<Entries> right_hand_side;
   std::vector<std::string> warnings;
+  /// From the user's numbering to the matrix's; empty if they are the same.
+  std::optional<Redistribution> renumbering;
+
+  /// The layout of a vector in the user's numbering, given that of the same one in the matrix's.
+  const Layout& user_layout(const Layout& layout) const { return renumbering ? renumbering->from() : layout; }
+  /// Both are collective.
+  template <class T>
+  Vector<T> from_user(Vector<T> x) const;
+  template <class T>
+  Vector<T> to_user(Vector<T> x) const;
 };
 
 /// Collective, as are the others.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "solve/ranks/options.hpp"
 #include "solve/registry.hpp"
 
 namespace linden {
@@ -13,6 +14,8 @@ struct SolverOptions {
   double absolute_tolerance = 0;
   int max_iterations = 10000;
   StorageOptions storage;
+  RankOptions ranks;
+  ExchangeOptions exchange;
 
   void describe(OptionReader& v) {
     v("version", version, {1, 1}, "The version of the configuration format");
@@ -23,6 +26,8 @@ struct SolverOptions {
     v("absolute_tolerance", absolute_tolerance, {}, "Stop also when ‖b - A x‖ is at most this");
     v("max_iterations", max_iterations, {}, "The most iterations for one right-hand side");
     v("storage", storage);
+    v("ranks", ranks);
+    v("exchange", exchange);
   }
 };
 

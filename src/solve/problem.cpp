@@ -16,11 +16,6 @@ const Matrix<T>& square(std::string_view what, const Matrix<T>& A) {
   return A;
 }
 
-/// The options of these speak of rows by the caller's numbers.
-bool depends_on_numbering(const Json& preconditioner) {
-  return type_of(preconditioner) == "schur" || type_of(preconditioner) == "block_jacobi";
-}
-
 }  // namespace
 
 template <class T>

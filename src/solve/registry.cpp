@@ -76,6 +76,12 @@ const std::string& type_of(const Json& component) {
   return (type ? *type : component).text();
 }
 
+bool depends_on_numbering(const Json& preconditioner) {
+  const Json* local = preconditioner.find("local");
+  return local ? depends_on_numbering(*local)
+               : type_of(preconditioner) == "schur" || type_of(preconditioner) == "block_jacobi";
+}
+
 template <class T>
 std::unique_ptr<Method<T>> make_method(const Layout& layout, const Json& config) {
   return Selection(method_kinds(), config, "method").template make<T>(layout);

@@ -59,6 +59,9 @@ Json resolve_preconditioner(const Json& given, const std::string& path);
 /// The name in a component's configuration.
 const std::string& type_of(const Json& component);
 
+/// Whether a preconditioner's options speak of rows by the caller's numbers.
+bool depends_on_numbering(const Json& preconditioner);
+
 /// `config` is a name or an object, and not "auto".
 template <class T>
 std::unique_ptr<Method<T>> make_method(const Layout& layout, const Json& config);

@@ -6,6 +6,7 @@
 #include "core/timer.hpp"
 #include "solve/attempt.hpp"
 #include "solve/direct/lu.hpp"
+#include "solve/ranks/placed_solver.hpp"
 
 namespace linden {
 namespace {
@@ -190,7 +191,10 @@ class Driver final : public Solver<T> {
 
 template <class T>
 std::unique_ptr<Solver<T>> make_solver(const Matrix<T>& A, const Json& options, const SolverHints<T>& hints) {
-  return std::make_unique<Driver<T>>(A, options, hints);
+  return place_solver<T>(A, read_options<SolverOptions>(options), hints,
+                         [&](const Matrix<T>& placed, const SolverHints<T>& placed_hints) {
+                           return std::make_unique<Driver<T>>(placed, options, placed_hints);
+                         });
 }
 
 #define INSTANTIATE(T) \

@@ -34,8 +34,10 @@ Matrix<T> transpose(const Matrix<T>& A) {
 template <class T>
 Projection<T> project(const Joined<T>& A, const Joined<T>& P, int fine, int coarse) {
   const Csr<T> R = conjugated(transpose(P.block));
-  const Joined<T> rows = with_ghost_rows(P, *A.halo);
-  Joined<T> product = sum_to_owners(triple_product(R, A.block, rows.block, fine, coarse), *P.halo, rows.halo);
+  Joined<T> rows = with_ghost_rows(P, *A.halo);
+  Csr<T> sums = triple_product(R, A.block, rows.block, fine, coarse);
+  rows.block = {};  // Each copy is freed before the next is made.
+  Joined<T> product = sum_to_owners(std::exchange(sums, {}), *P.halo, rows.halo);
   return {sum_to_owners(R, *P.halo, make_halo(P.layout, {})), std::move(product)};
 }
 

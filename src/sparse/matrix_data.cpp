@@ -16,29 +16,31 @@ std::vector<GlobalIndex> find_ghosts(const Layout& layout, std::span<const Globa
   return ghosts;
 }
 
-/// The entries whose columns are owned, or else those whose columns are not.
+/// Takes the entries whose columns are ghosts out of `entries`, and closes the gaps in place.
 template <class T>
-Csr<T> take_block(const GlobalRows<T>& entries, const Halo& halo, bool owned) {
+Csr<T> remove_ghosts(GlobalRows<T>& entries, const Halo& halo) {
   const Layout& layout = halo.layout();
-  const std::span<const GlobalIndex> ghosts = halo.ghosts();
-  Pattern pattern{owned ? layout.owned() : halo.size(), HostVector<Offset>(entries.offsets.size()), {}};
-  for_each_row(entries.offsets, [&](LocalIndex row) {
-    pattern.offsets[row + 1] = std::count_if(
-        entries.columns.begin() + entries.offsets[row], entries.columns.begin() + entries.offsets[row + 1],
-        [&](GlobalIndex column) { return layout.owns(column) == owned; });
-  });
-  HostVector<T> values(accumulate_offsets(pattern.offsets));
-  pattern.indices.resize(values.size());
-  const GlobalIndex first = layout.first();
-  for_each_row(entries.offsets, [&](LocalIndex row) {
-    for (Offset k = entries.offsets[row], to = pattern.offsets[row]; to < pattern.offsets[row + 1]; ++k) {
+  Pattern pattern{halo.size(), HostVector<Offset>(entries.offsets.size()), {}};
+  HostVector<T> values;
+  pattern.offsets[0] = 0;
+  Offset kept = 0, k = 0;
+  for (std::size_t row = 1; row < entries.offsets.size(); ++row) {
+    for (const Offset end = entries.offsets[row]; k < end; ++k) {
       const GlobalIndex column = entries.columns[k];
-      if (layout.owns(column) != owned) continue;
-      pattern.indices[to] = static_cast<LocalIndex>(
-          owned ? column - first : std::lower_bound(ghosts.begin(), ghosts.end(), column) - ghosts.begin());
-      values[to++] = entries.values[k];
+      if (layout.owns(column)) {
+        entries.columns[kept] = column;
+        entries.values[kept++] = entries.values[k];
+      } else {
+        pattern.indices.push_back(halo.local(column) - layout.owned());
+        values.push_back(entries.values[k]);
+      }
     }
-  });
+    entries.offsets[row] = kept;
+    pattern.offsets[row] = k - kept;
+  }
+  entries.columns.resize(kept);
+  entries.values.resize(kept);
+  if (kept < k - k / 8) entries.values.shrink_to_fit();
   return {std::move(pattern), std::move(values)};
 }
 
@@ -56,17 +58,14 @@ MatrixData<T>::MatrixData(Layout row_layout, Csr<T> owned_block, Csr<T> ghost_bl
 template <class T>
 Matrix<T> make_matrix(const Layout& rows, const Layout& columns, GlobalRows<T> entries) {
   auto halo = std::make_shared<const Halo>(columns, find_ghosts(columns, entries.columns));
-  if (halo->size() > 0) {
-    Csr<T> owned = take_block(entries, *halo, true), ghost = take_block(entries, *halo, false);
-    return make_matrix(rows, std::move(owned), std::move(ghost), std::move(halo));
-  }
+  Csr<T> ghost = halo->size() > 0 ? remove_ghosts(entries, *halo) : empty_block<T>(rows.owned());
   Pattern pattern{columns.owned(), std::move(entries.offsets),
                   HostVector<LocalIndex>(entries.columns.size())};
   parallel_for(pattern.offsets.back(), [&, first = columns.first()](Offset k) {
     pattern.indices[k] = static_cast<LocalIndex>(entries.columns[k] - first);
   });
-  return make_matrix(rows, Csr<T>(std::move(pattern), std::move(entries.values)),
-                     empty_block<T>(rows.owned()), std::move(halo));
+  return make_matrix(rows, Csr<T>(std::move(pattern), std::move(entries.values)), std::move(ghost),
+                     std::move(halo));
 }
 
 template <class T>

@@ -6,8 +6,9 @@
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "linden/context.hpp"
+#include "sparse/assemble.hpp"
 #include "sparse/capacity.hpp"
-#include "sparse/matrix_data.hpp"
+#include "sparse/grid_blocks.hpp"
 
 namespace linden {
 namespace {
@@ -54,10 +55,8 @@ class Neighbourhood {
   std::vector<Step> steps_;
 };
 
-}  // namespace
-
 template <class T>
-Matrix<T> make_stencil(const Context& context, Stencil stencil) {
+Layout natural_layout(const Context& context, Stencil stencil) {
   constexpr std::array known{5, 7, 9, 27};
   if (std::find(known.begin(), known.end(), stencil.points) == known.end())
     fail("a stencil has 5, 7, 9 or 27 points, not {}", stencil.points);
@@ -65,29 +64,61 @@ Matrix<T> make_stencil(const Context& context, Stencil stencil) {
   const double size = std::pow(stencil.side, dimensions(stencil));
   require_capacity(context.comm(), fmt::format("stencil:{}:{}", stencil.points, stencil.side), size,
                    size * stencil.points * (sizeof(T) + sizeof(GlobalIndex) + sizeof(LocalIndex)));
+  return Layout::even(context, std::llround(size));
+}
 
-  const Layout layout = Layout::even(context, std::llround(size));
+/// Row i is that of the node `node_of(i)`, and `column_of` numbers a node.
+template <class T, class NodeOf, class ColumnOf>
+GlobalRows<T> make_rows(const Layout& layout, Stencil stencil, const NodeOf& node_of,
+                        const ColumnOf& column_of) {
   const Neighbourhood neighbourhood(stencil);
   GlobalRows<T> rows;
   layout.comm().together([&] {
     rows.offsets.resize(layout.owned() + 1);
     parallel_for(layout.owned(), [&](LocalIndex row) {
       Offset length = 0;
-      neighbourhood.for_each(layout.first() + row, [&](GlobalIndex /*column*/) { ++length; });
+      neighbourhood.for_each(node_of(row), [&](GlobalIndex /*column*/) { ++length; });
       rows.offsets[row + 1] = length;
     });
     rows.columns.resize(accumulate_offsets(rows.offsets));
     rows.values.resize(rows.columns.size());
     for_each_row(rows.offsets, [&](LocalIndex row) {
-      const GlobalIndex node = layout.first() + row;
+      const GlobalIndex node = node_of(row);
       Offset k = rows.offsets[row];
       neighbourhood.for_each(node, [&](GlobalIndex column) {
-        rows.columns[k] = column;
+        rows.columns[k] = column_of(column);
         rows.values[k++] = static_cast<Real<T>>(column == node ? stencil.points - 1 : -1);
       });
     });
   });
-  return make_matrix(layout, layout, std::move(rows));
+  return rows;
+}
+
+template <class T>
+Matrix<T> in_natural_order(const Layout& layout, Stencil stencil) {
+  const auto node_of = [first = layout.first()](LocalIndex row) { return first + row; };
+  return make_matrix(layout, layout, make_rows<T>(layout, stencil, node_of, std::identity()));
+}
+
+}  // namespace
+
+template <class T>
+Matrix<T> make_stencil(const Context& context, Stencil stencil) {
+  return in_natural_order<T>(natural_layout<T>(context, stencil), stencil);
+}
+
+BlockStencil make_block_stencil(const Context& context, Stencil stencil) {
+  const Layout natural = natural_layout<double>(context, stencil);
+  const GridBlocks blocks(dimensions(stencil), stencil.side, context.ranks());
+  if (blocks.are_slabs()) return {in_natural_order<double>(natural, stencil)};
+  const std::vector<GlobalIndex> nodes = blocks.nodes(context.rank());
+  Redistribution renumbering(natural, natural.executor(), nodes);
+  const Layout layout = renumbering.to();
+  GlobalRows<double> rows = make_rows<double>(
+      layout, stencil, [&](LocalIndex row) { return nodes[row]; },
+      [&](GlobalIndex node) { return blocks.number(node); });
+  sort_and_merge(rows);
+  return {make_matrix(layout, layout, std::move(rows)), std::move(renumbering)};
 }
 
 #define INSTANTIATE(T) template Matrix<T> make_stencil<T>(const Context&, Stencil);

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "linden/matrix.hpp"
+#include <optional>
+
+#include "sparse/redistribution.hpp"
 
 namespace linden {
 
@@ -13,5 +15,14 @@ struct Stencil {
 /// Each rank makes its own rows. Collective.
 template <class T>
 Matrix<T> make_stencil(const Context& context, Stencil stencil);
+
+struct BlockStencil {
+  Matrix<double> matrix;
+  /// From the natural numbering to the matrix's; empty if they are the same.
+  std::optional<Redistribution> renumbering;
+};
+
+/// Each rank makes the rows of a block of the grid, which has fewer ghosts than a slab. Collective.
+BlockStencil make_block_stencil(const Context& context, Stencil stencil);
 
 }  // namespace linden

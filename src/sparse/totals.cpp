@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "comm/communicator.hpp"
+#include "comm/nccl.hpp"
 
 namespace linden {
 
@@ -31,9 +32,20 @@ void Totals<T>::publish(int count) const {
 }
 
 template <class T>
+void Totals<T>::sum_on_devices(int count) const {
+  const std::size_t bytes = count * sizeof(Wide<T>);
+  layout_.comm().nccl()->start_sum(reinterpret_cast<double*>(values_.data()), bytes / sizeof(double));
+  layout_.executor().start_copy(mirror_.data(), values_.data(), bytes, Direction::to_host);
+}
+
+template <class T>
 void Totals<T>::finish(int count) {
   const Totals* passenger = std::exchange(passenger_, nullptr);
   if (layout_.comm().size() == 1) return;
+  if (layout_.comm().nccl()) {
+    if (passenger) passenger->sum_on_devices(1);
+    return sum_on_devices(count);
+  }
   if (passenger) readable()[count] = *passenger->readable();
   layout_.comm().all_reduce(as_doubles(passenger ? count + 1 : count), Combine::sum);
   if (passenger) {
@@ -50,8 +62,9 @@ std::unique_ptr<InFlight> Totals<T>::finish_in_background(int count) {
 
 template <class T>
 Wide<T> Totals<T>::operator[](int index) const {
-  // On several ranks, `finish` has already waited.
-  return (layout_.comm().size() > 1 && !mirror_.empty() ? mirror_.data() : readable())[index];
+  // To sum with MPI, `finish` has already waited.
+  const bool waited = layout_.comm().size() > 1 && !layout_.comm().nccl();
+  return (waited && !mirror_.empty() ? mirror_.data() : readable())[index];
 }
 
 #define INSTANTIATE(T) template class Totals<T>;

@@ -44,6 +44,7 @@ class Totals {
   Wide<T>* readable() const;
   std::span<double> as_doubles(int count) const;
   void publish(int count) const;
+  void sum_on_devices(int count) const;
 
   Layout layout_;
   Array<Wide<T>> values_, mirror_;

@@ -1,4 +1,5 @@
 #include "io/reading.hpp"
+#include "sparse/grid_blocks.hpp"
 
 namespace linden::test {
 namespace {
@@ -37,6 +38,21 @@ TEST(Stencil, RefusesWhatItCannotMake) {
   EXPECT_TRUE(refuses([] { stencil<double>(cpu_context(), 5, 0); }, {"at least 1"}));
   EXPECT_TRUE(refuses<ResourceError>([] { stencil<double>(cpu_context(), 7, 3000000000); },
                                      {"stencil:7:", "memory"}));
+}
+
+TEST(GridBlocks, NumberEachNodeOnceAndBlockAfterBlock) {
+  for (const int dimensions : {2, 3}) {
+    for (const int ranks : {1, 4, 6, 7, 8, 12}) {
+      const GridBlocks blocks(dimensions, 7, ranks);
+      EXPECT_EQ(blocks.are_slabs(), ranks == 1 || ranks == 7);
+      GlobalIndex next = 0;
+      for (int rank = 0; rank < ranks; ++rank) {
+        for (const GlobalIndex node : blocks.nodes(rank)) EXPECT_EQ(blocks.number(node), next++);
+      }
+      EXPECT_EQ(next, dimensions == 2 ? 49 : 343);
+    }
+  }
+  EXPECT_EQ(GridBlocks(3, 4, 8).nodes(0), (std::vector<GlobalIndex>{0, 1, 4, 5, 16, 17, 20, 21}));
 }
 
 }  // namespace

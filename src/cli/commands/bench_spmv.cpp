@@ -20,17 +20,19 @@ class BenchSpmv final : public Command {
   }
 
   Exit run(const Invocation& invocation) override {
-    const StorageOptions storage = read_options<SolverOptions>(invocation.options()).storage;
+    const auto options = read_options<SolverOptions>(invocation.options());
     check_output(invocation, output_, {matrix_, vector_});
     std::optional<io::Entries> given = load_vector(invocation, vector_);
-    io::MatrixFile file = load_matrix(invocation, matrix_);
+    io::MatrixFile file = load_matrix(invocation, matrix_, /*may_renumber=*/true);
     return with_scalar(file, {&given}, precision_, [&]<class T>(const Matrix<T>& A) {
+      const Layout& columns = file.user_layout(A.column_layout());
       const Vector<T> x =
-          given ? io::to_vector<T>(A.column_layout(), std::move(*given)) : noise_vector<T>(A.column_layout());
+          file.from_user(given ? io::to_vector<T>(columns, std::move(*given)) : noise_vector<T>(columns));
       Vector<T> y = Vector<T>::unset(A.layout(), x.columns());
-      const bench::ProductTiming timing = bench::time_product(A, storage, x, y);
+      const bench::ProductTiming timing =
+          bench::time_product(with_exchange(A, options.exchange), options.storage, x, y);
       const double roof = bench::memory_roof(A.layout().executor(), A.layout().comm());
-      if (!output_.empty()) write_vector(output_, y);
+      if (!output_.empty()) write_vector(output_, file.to_user(std::move(y)));
       report(invocation, A.layout(), describe_matrix(matrix_, A), timing, roof);
       return Exit::done;
     });

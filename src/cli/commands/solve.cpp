@@ -62,7 +62,7 @@ class Solve final : public Command {
     Json options = invocation.options(config_);
     if (tolerance_) options.set("tolerance", *tolerance_);
     if (max_iterations_) options.set("max_iterations", *max_iterations_);
-    read_options<SolverOptions>(options);
+    const Json preconditioner = read_options<SolverOptions>(options).preconditioner;
     check_output(invocation, output_, {matrix_, rhs_, coordinates_, config_});
 
     Progress progress(invocation.context());
@@ -70,13 +70,14 @@ class Solve final : public Command {
     const Timer reading;
     Vectors vectors{load_vector(invocation, rhs_), load_vector(invocation, guess_),
                     load_vector(invocation, coordinates_)};
-    io::MatrixFile file = load_matrix(invocation, matrix_);
+    io::MatrixFile file =
+        load_matrix(invocation, matrix_, coordinates_.empty() && !depends_on_numbering(preconditioner));
     if (!vectors.b) vectors.b = std::move(file.right_hand_side);
     return with_scalar(file, {&vectors.b, &vectors.guess}, precision_, [&]<class T>(const Matrix<T>& A) {
       if (A.rows() != A.columns())
         fail("{}: the matrix is {} by {}, but only a square one can be solved", file.origin, A.rows(),
              A.columns());
-      Problem<T> problem = pose(A, std::move(vectors));
+      Problem<T> problem = pose(A, file, std::move(vectors));
       problem.read_seconds = reading.seconds();
 
       progress.show("setting up");
@@ -84,7 +85,7 @@ class Solve final : public Command {
           make_solver(A, options, problem.hints)->solve(problem.b, problem.x, progress.callback());
       if (!output_.empty()) {
         progress.show("writing " + output_);
-        write_vector(output_, problem.x);
+        write_vector(output_, file.to_user(std::move(problem.x)));
       }
       progress.clear();
       report(invocation, A, problem, result);
@@ -106,11 +107,13 @@ class Solve final : public Command {
   };
 
   template <class T>
-  Problem<T> pose(const Matrix<T>& A, Vectors vectors) const {
+  Problem<T> pose(const Matrix<T>& A, const io::MatrixFile& file, Vectors vectors) const {
+    const auto read = [&](io::Entries& entries) {
+      return file.from_user(io::to_vector<T>(file.user_layout(A.layout()), std::move(entries)));
+    };
     const std::string source = !vectors.b ? "A·1" : rhs_.empty() ? matrix_ : rhs_;
-    Vector<T> b = vectors.b ? io::to_vector<T>(A.layout(), std::move(*vectors.b)) : row_sums(A, matrix_);
-    Vector<T> x = vectors.guess ? io::to_vector<T>(A.layout(), std::move(*vectors.guess))
-                                : Vector<T>(A.layout(), T(0), b.columns());
+    Vector<T> b = vectors.b ? read(*vectors.b) : row_sums(A, matrix_);
+    Vector<T> x = vectors.guess ? read(*vectors.guess) : Vector<T>(A.layout(), T(0), b.columns());
     if (x.columns() != b.columns())
       fail("{}: the guess has {}, but b has {}", guess_, counted(x.columns(), "column"), b.columns());
     SolverHints<T> hints;

@@ -1,49 +1,18 @@
 #include "solve/direct/dissection.hpp"
 
-#include <metis.h>
-
 #include <array>
-#include <mutex>
 #include <numeric>
 
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
+#include "solve/direct/metis_graph.hpp"
 
 namespace linden {
 namespace {
 
 constexpr LocalIndex none = -1;
 
-/// The pattern of A + Aᵀ without the diagonal, as METIS takes it.
-struct Graph {
-  explicit Graph(const Pattern& A);
-  LocalIndex size() const { return static_cast<LocalIndex>(offsets.size() - 1); }
-  std::span<const idx_t> operator[](LocalIndex vertex) const {
-    return {neighbours.data() + offsets[vertex], neighbours.data() + offsets[vertex + 1]};
-  }
-
-  HostVector<idx_t> offsets, neighbours;
-};
-
-Graph::Graph(const Pattern& A) : offsets(A.offsets.size(), 0) {
-  const auto for_each_edge = [&](const auto& body) {
-    const LocalIndex* columns = A.indices.data();
-    for (LocalIndex i = 0; i < size(); ++i) {
-      for (Offset k = A.offsets[i]; k < A.offsets[i + 1]; ++k) {
-        const LocalIndex j = columns[k];
-        if (j < i || (j > i && !std::binary_search(columns + A.offsets[j], columns + A.offsets[j + 1], i)))
-          body(i, j), body(j, i);
-      }
-    }
-  };
-  for_each_edge([&](LocalIndex from, LocalIndex /*to*/) { ++offsets[from + 1]; });
-  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
-  neighbours.resize(offsets.back());
-  HostVector<idx_t> next = offsets;
-  for_each_edge([&](LocalIndex from, LocalIndex to) { neighbours[next[from]++] = to; });
-}
-
-HostVector<LocalIndex> nested_dissection(Graph& graph) {
+HostVector<LocalIndex> nested_dissection(MetisGraph& graph) {
   idx_t size = graph.size();
   HostVector<idx_t> order(size), place(size);
   std::iota(order.begin(), order.end(), 0);
@@ -51,8 +20,7 @@ HostVector<LocalIndex> nested_dissection(Graph& graph) {
     std::array<idx_t, METIS_NOPTIONS> options{};
     METIS_SetDefaultOptions(options.data());
     options[METIS_OPTION_PFACTOR] = 400;  // Rows 40 times as long as the mean go last.
-    static std::mutex random_state;       // METIS keeps one for the whole process.
-    const std::lock_guard lock(random_state);
+    const std::lock_guard lock(metis_mutex());
     if (METIS_NodeND(&size, graph.offsets.data(), graph.neighbours.data(), nullptr, options.data(),
                      order.data(), place.data()) != METIS_OK)
       fail<ResourceError>("METIS could not order {} rows; it probably ran out of memory", size);
@@ -61,7 +29,7 @@ HostVector<LocalIndex> nested_dissection(Graph& graph) {
 }
 
 /// Each step's parent in the elimination tree (Liu 1990).
-HostVector<LocalIndex> elimination_tree(const Graph& graph, std::span<const LocalIndex> order) {
+HostVector<LocalIndex> elimination_tree(const MetisGraph& graph, std::span<const LocalIndex> order) {
   const HostVector<LocalIndex> place = invert(order);
   HostVector<LocalIndex> parent = filled(graph.size(), none), ancestor = parent;
   for (LocalIndex k = 0; k < graph.size(); ++k) {
@@ -103,7 +71,7 @@ Postorder::Postorder(std::span<const LocalIndex> given_order, std::span<const Lo
 /// The entries in each column of the Cholesky factor, in nearly linear time (Gilbert, Ng and Peyton
 /// 1994). Row i of the factor is a subtree: it adds one at each of its leaves, and takes one away
 /// where the paths from two leaves meet and above its root.
-HostVector<LocalIndex> column_counts(const Graph& graph, const Postorder& tree) {
+HostVector<LocalIndex> column_counts(const MetisGraph& graph, const Postorder& tree) {
   const LocalIndex n = graph.size();
   const HostVector<LocalIndex> place = invert(tree.order);
   HostVector<LocalIndex> count = filled<LocalIndex>(n, 0), last_seen = filled(n, none), group(n);
@@ -134,14 +102,8 @@ HostVector<LocalIndex> column_counts(const Graph& graph, const Postorder& tree) 
 }  // namespace
 
 EliminationOrder dissect(const Pattern& A) {
-  const Offset entries = A.offsets.back(), rows = std::ssize(A.offsets) - 1;
-  if (2 * entries > std::numeric_limits<idx_t>::max())
-    fail<ResourceError>("{} entries are too many for the 32-bit indices of METIS", entries);
-  // METIS prints when an allocation fails, so it must not come to that.
-  if (const std::size_t wanted = 64 * entries + 128 * rows, free = available_host_bytes(); wanted > free)
-    fail<ResourceError>("ordering {} rows needs about {} MiB, and {} MiB are free", rows, wanted >> 20,
-                        free >> 20);
-  Graph graph(A);
+  require_room_for_metis(A);
+  MetisGraph graph(A);
   const HostVector<LocalIndex> order = nested_dissection(graph);
   Postorder tree(order, elimination_tree(graph, order));
   EliminationOrder result;
