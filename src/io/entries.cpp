@@ -29,9 +29,15 @@ Triplets<T> mirror(const Triplets<T>& triplets, Symmetry symmetry) {
   return twins;
 }
 
+/// Each batch beside its twins, which belong to rows nearby, so that both are freed as those rows fill.
 template <class T>
-void append(Triplets<T>& to, Triplets<T> more) {
-  std::move(more.begin(), more.end(), std::back_inserter(to));
+Triplets<T> interleave(Triplets<T> stored, Triplets<T> twins) {
+  Triplets<T> both;
+  for (std::size_t batch = 0; batch < stored.size(); ++batch) {
+    both.push_back(std::move(stored[batch]));
+    if (!twins.empty()) both.push_back(std::move(twins[batch]));
+  }
+  return both;
 }
 
 template <class T>
@@ -104,8 +110,7 @@ std::pair<Layout, GlobalRows<T>> expand(const Communicator& comm, const Entries&
                        ": the file declares a symmetry but has entries in both triangles; "
                        "an entry that is stored on both sides counts once");
   } else {
-    append(stored, std::move(twins));
-    rows = assemble_rows(layout, std::move(stored));
+    rows = assemble_rows(layout, interleave(std::move(stored), std::move(twins)));
   }
   comm.together([&] { require_finite_sums(rows, entries.origin); });
   return {layout, std::move(rows)};

@@ -41,9 +41,19 @@ Projection<T> project(const Joined<T>& A, const Joined<T>& P, int fine, int coar
   return {sum_to_owners(R, *P.halo, make_halo(P.layout, {})), std::move(product)};
 }
 
-#define INSTANTIATE(T)                                             \
-  template Joined<T> multiply(const Joined<T>&, const Joined<T>&); \
-  template Matrix<T> transpose(const Matrix<T>&);                  \
+template <class T>
+Projection<T> project(const Matrix<T>& A, const Joined<T>& P, int coarse) {
+  const Csr<T> R = conjugated(transpose(P.block));
+  const Joined<T> beyond = ghost_rows(P, *A.data().halo);
+  Joined<T> product = sum_to_owners(triple_product(R, A.data().owned, P.block, 1, coarse), *P.halo, *P.halo,
+                                    triple_product(R, A.data().ghost, beyond.block, 1, coarse), *beyond.halo);
+  return {sum_to_owners(R, *P.halo, make_halo(P.layout, {})), std::move(product)};
+}
+
+#define INSTANTIATE(T)                                                     \
+  template Projection<T> project(const Matrix<T>&, const Joined<T>&, int); \
+  template Joined<T> multiply(const Joined<T>&, const Joined<T>&);         \
+  template Matrix<T> transpose(const Matrix<T>&);                          \
   template Projection<T> project(const Joined<T>&, const Joined<T>&, int, int);
 LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -28,4 +28,8 @@ struct Projection {
 template <class T>
 Projection<T> project(const Joined<T>& A, const Joined<T>& P, int fine = 1, int coarse = 1);
 
+/// The same from A's two blocks, which spares a copy of A and one of P. It suits an A with few ghost entries.
+template <class T>
+Projection<T> project(const Matrix<T>& A, const Joined<T>& P, int coarse = 1);
+
 }  // namespace linden

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/parallel.hpp"
+#include "sparse/assemble.hpp"
 #include "sparse/blocks.hpp"
 
 namespace linden {
@@ -14,46 +15,72 @@ struct Entry {
   T value;
 };
 
+template <class T>
+void append_row(const Csr<T>& block, LocalIndex row, const Halo& rows, const Halo& columns,
+                HostVector<Entry<T>>& to) {
+  for (Offset k = block.begin(row); k < block.end(row); ++k)
+    to.push_back({rows.global(row), columns.global(block.index(k)), block.value(k)});
+}
+
 /// Sends each neighbour the rows `row_of(k)` for its range of k, and returns what arrives.
 template <class T, class RowOf>
 HostVector<Entry<T>> exchange_rows(const Csr<T>& block, const Halo& rows, const Halo& columns,
                                    const std::vector<Halo::Neighbour>& neighbours, const RowOf& row_of) {
-  HostVector<Entry<T>> out;
   std::vector<std::int64_t> counts(rows.layout().comm().size());
   for (const auto& [rank, begin, end] : neighbours) {
-    for (LocalIndex n = begin; n < end; ++n) {
-      const LocalIndex row = row_of(n);
-      for (Offset k = block.begin(row); k < block.end(row); ++k) {
-        out.push_back({rows.global(row), columns.global(block.index(k)), block.value(k)});
-      }
-      counts[rank] += block.length(row);
-    }
+    for (LocalIndex n = begin; n < end; ++n) counts[rank] += block.length(row_of(n));
+  }
+  HostVector<Entry<T>> out;
+  out.reserve(std::accumulate(counts.begin(), counts.end(), Offset{0}));
+  for (const auto& [rank, begin, end] : neighbours) {
+    for (LocalIndex n = begin; n < end; ++n) append_row(block, row_of(n), rows, columns, out);
   }
   return rows.layout().comm().template all_to_all<Entry<T>>(out, counts);
 }
 
-/// The entries as `count` rows; repeated ones are summed in the order given.
 template <class T>
-Csr<T> compress(const HostVector<Entry<T>>& entries, LocalIndex count, const Halo& rows,
+HostVector<Entry<T>> fetch_ghost_rows(const Joined<T>& B, const Halo& wanted) {
+  return exchange_rows(B.block, wanted, *B.halo, wanted.readers(),
+                       [&](LocalIndex k) { return wanted.shared()[k]; });
+}
+
+template <class T>
+HostVector<Entry<T>> return_ghost_rows(const Csr<T>& block, const Halo& rows, const Halo& columns) {
+  return exchange_rows(block, rows, columns, rows.owners(),
+                       [&](LocalIndex k) { return rows.layout().owned() + k; });
+}
+
+template <class T>
+std::shared_ptr<const Halo> halo_of(const Layout& columns, const HostVector<Entry<T>>& entries,
+                                    std::vector<GlobalIndex> wanted = {}) {
+  for (const Entry<T>& entry : entries) {
+    if (!columns.owns(entry.column)) wanted.push_back(entry.column);
+  }
+  return make_halo(columns, std::move(wanted));
+}
+
+/// The entries as `count` rows from the `first` of `rows` on; repeated ones are summed in the order given.
+template <class T>
+Csr<T> compress(const HostVector<Entry<T>>& entries, LocalIndex first, LocalIndex count, const Halo& rows,
                 const Halo& columns) {
-  std::vector<std::pair<Offset, Offset>> order(entries.size());
-  for (std::size_t k = 0; k < order.size(); ++k) {
-    order[k] = {Offset{rows.local(entries[k].row)} << 32 | columns.local(entries[k].column), k};
+  HostVector<LocalIndex> row_of(entries.size());
+  GlobalRows<T> sorted{filled<Offset>(count + 1, 0), HostVector<GlobalIndex>(entries.size()),
+                       HostVector<T>(entries.size())};
+  for (std::size_t k = 0; k < entries.size(); ++k) {
+    row_of[k] =
+        k > 0 && entries[k].row == entries[k - 1].row ? row_of[k - 1] : rows.local(entries[k].row) - first;
+    ++sorted.offsets[row_of[k]];
   }
-  std::sort(order.begin(), order.end());
-  Pattern pattern{columns.extent(), HostVector<Offset>(count + 1, 0), {}};
-  HostVector<T> values;
-  Offset last = -1;
-  for (const auto& [key, k] : order) {
-    if (std::exchange(last, key) != key) {
-      ++pattern.offsets[(key >> 32) + 1];
-      pattern.indices.push_back(static_cast<LocalIndex>(key));
-      values.push_back(T(0));
-    }
-    values.back() += entries[k].value;
+  // Each row is filled from its end, which leaves its offset at its start.
+  std::partial_sum(sorted.offsets.begin(), sorted.offsets.end(), sorted.offsets.begin());
+  for (auto k = std::ssize(entries) - 1; k >= 0; --k) {
+    const Offset to = --sorted.offsets[row_of[k]];
+    sorted.columns[to] = columns.local(entries[k].column), sorted.values[to] = entries[k].value;
   }
-  accumulate_offsets(pattern.offsets);
-  return {std::move(pattern), std::move(values)};
+  sort_and_merge(sorted);
+  return {
+      Pattern{columns.extent(), std::move(sorted.offsets), {sorted.columns.begin(), sorted.columns.end()}},
+      std::move(sorted.values)};
 }
 
 /// The first `kept` rows of `block` plus `entries`, as `count` rows, with only the ghosts in use.
@@ -70,10 +97,9 @@ Joined<T> merge(const Csr<T>& block, LocalIndex kept, const Halo& old, const Hos
   for (LocalIndex g = 0; g < old.size(); ++g) {
     if (moved[g] == 0) wanted.push_back(old.ghosts()[g]);
   }
-  for (const Entry<T>& entry : entries) wanted.push_back(entry.column);
-  auto halo = make_halo(old.layout(), std::move(wanted));
+  auto halo = halo_of(old.layout(), entries, std::move(wanted));
   for (LocalIndex g = 0; g < old.size(); ++g) moved[g] = halo->local(old.ghosts()[g]);
-  const Csr<T> more = compress(entries, count, rows, *halo);
+  const Csr<T> more = compress(entries, 0, count, rows, *halo);
 
   const auto visit = [&](LocalIndex row, const auto& emit) {
     Offset m = more.begin(row);
@@ -179,24 +205,42 @@ Matrix<To> split(const Joined<T>& A) {
 template <class T>
 Joined<T> with_ghost_rows(const Joined<T>& B, const Halo& wanted) {
   if (B.layout.comm().size() == 1) return B;
-  const auto entries = exchange_rows(B.block, wanted, *B.halo, wanted.readers(),
-                                     [&](LocalIndex k) { return wanted.shared()[k]; });
-  return merge(B.block, B.block.rows(), *B.halo, entries, wanted.extent(), wanted);
+  return merge(B.block, B.block.rows(), *B.halo, fetch_ghost_rows(B, wanted), wanted.extent(), wanted);
+}
+
+template <class T>
+Joined<T> ghost_rows(const Joined<T>& B, const Halo& wanted) {
+  const HostVector<Entry<T>> entries = fetch_ghost_rows(B, wanted);
+  const auto halo = halo_of(B.halo->layout(), entries);
+  return {B.layout, compress(entries, B.layout.owned(), wanted.size(), wanted, *halo), halo};
 }
 
 template <class T>
 Joined<T> sum_to_owners(const Csr<T>& block, const Halo& rows, std::shared_ptr<const Halo> columns) {
   const Layout& layout = rows.layout();
   if (layout.comm().size() == 1) return {layout, block, std::move(columns)};
-  const auto entries =
-      exchange_rows(block, rows, *columns, rows.owners(), [&](LocalIndex k) { return layout.owned() + k; });
-  return merge(block, layout.owned(), *columns, entries, layout.owned(), rows);
+  return merge(block, layout.owned(), *columns, return_ghost_rows(block, rows, *columns), layout.owned(),
+               rows);
 }
 
-#define INSTANTIATE(T)                                               \
-  template Joined<T> join(const Matrix<T>&, int);                    \
-  template Matrix<T> split<T>(const Joined<T>&);                     \
-  template Joined<T> with_ghost_rows(const Joined<T>&, const Halo&); \
+template <class T>
+Joined<T> sum_to_owners(const Csr<T>& block, const Halo& rows, const Halo& columns, const Csr<T>& few,
+                        const Halo& their_columns) {
+  const LocalIndex owned = rows.layout().owned();
+  HostVector<Entry<T>> entries = return_ghost_rows(block, rows, columns);
+  const HostVector<Entry<T>> more = return_ghost_rows(few, rows, their_columns);
+  entries.reserve(entries.size() + more.size() + few.begin(owned));
+  entries.insert(entries.end(), more.begin(), more.end());
+  for (LocalIndex row = 0; row < owned; ++row) append_row(few, row, rows, their_columns, entries);
+  return merge(block, owned, columns, entries, owned, rows);
+}
+
+#define INSTANTIATE(T)                                                                                   \
+  template Joined<T> ghost_rows(const Joined<T>&, const Halo&);                                          \
+  template Joined<T> sum_to_owners(const Csr<T>&, const Halo&, const Halo&, const Csr<T>&, const Halo&); \
+  template Joined<T> join(const Matrix<T>&, int);                                                        \
+  template Matrix<T> split<T>(const Joined<T>&);                                                         \
+  template Joined<T> with_ghost_rows(const Joined<T>&, const Halo&);                                     \
   template Joined<T> sum_to_owners(const Csr<T>&, const Halo&, std::shared_ptr<const Halo>);
 LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
 template Matrix<float> split<float>(const Joined<double>&);

@@ -26,8 +26,17 @@ Matrix<To> split(const Joined<T>& A);
 template <class T>
 Joined<T> with_ghost_rows(const Joined<T>& B, const Halo& wanted);
 
+/// Only the latter.
+template <class T>
+Joined<T> ghost_rows(const Joined<T>& B, const Halo& wanted);
+
 /// `block` has a row for each of `rows.extent()`; those of the ghosts are added to their owners'.
 template <class T>
 Joined<T> sum_to_owners(const Csr<T>& block, const Halo& rows, std::shared_ptr<const Halo> columns);
+
+/// The same for the sum of `block` and a much sparser one, whose columns have another halo.
+template <class T>
+Joined<T> sum_to_owners(const Csr<T>& block, const Halo& rows, const Halo& columns, const Csr<T>& few,
+                        const Halo& their_columns);
 
 }  // namespace linden

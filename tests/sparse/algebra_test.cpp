@@ -59,6 +59,9 @@ TEST(Algebra, ProjectionIsTheTripleProductForEveryBlockShape) {
       EXPECT_LE(relative_error(times(split<T>(R), y), transposed(P, true).times(y)), 100 * epsilon<T>);
       EXPECT_LE(relative_error(times(split<T>(C), x), transposed(P, true).times(A.times(P.times(x)))),
                 100 * epsilon<T>);
+      if (fine > 1) return;
+      const Joined<T> from_blocks = project(distribute<T>(cpu(), A), join(distribute<T>(cpu(), P))).coarse;
+      EXPECT_LE(relative_error(times(split<T>(from_blocks), x), times(split<T>(C), x)), 100 * epsilon<T>);
     });
   }
 }

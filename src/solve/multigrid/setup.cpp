@@ -109,7 +109,10 @@ class LevelBuilder {
       const bool stalled =
           coarse_rows > options_.coarse_rows && coarse_rows > 0.9 * static_cast<double>(A.layout.global());
       if (coarse_rows == 0 || stalled) break;
-      Projection<T> next = project(A, P, fine_block, coarsener.block_size());
+      const bool from_blocks = levels.size() == 1 && fine_block == 1 && has_few_ghosts();
+      if (from_blocks) A.block = {};
+      Projection<T> next = from_blocks ? project(system_.matrix(), P, coarsener.block_size())
+                                       : project(A, P, fine_block, coarsener.block_size());
       clear_floating_nodes(next, std::move(sizes.diagonal), coarsener.block_size());
       level.R = fast(next.restriction);
       next.restriction.block = {};  // This is the peak of the set-up's memory.
@@ -126,6 +129,12 @@ class LevelBuilder {
   }
 
  private:
+  bool has_few_ghosts() const {
+    const MatrixData<T>& A = system_.matrix().data();
+    const Offset ghosts = A.layout.comm().sum(A.ghost.nonzeros());
+    return ghosts > 0 && ghosts < A.nonzeros / 16;
+  }
+
   std::unique_ptr<const FastMatrix<W>> fast(const Joined<T>& A) const {
     return std::make_unique<const FastMatrix<W>>(split<W>(A), storage_);
   }
