@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstring>
 #include <filesystem>
+#include <ranges>
 
 #include "core/fail.hpp"
 #include "io/output.hpp"
@@ -121,9 +122,9 @@ class Grid {
                     opening("UnstructuredGrid"), nodes_, cells_, declarations(false)));
     // Last array first. meshio rewrites each offset as it reads, then looks for the first array with the
     // next one; in the natural order it can find an array that it has rewritten.
-    for (auto array = arrays_.rbegin(); array != arrays_.rend(); ++array) {
-      out.write({reinterpret_cast<const char*>(&array->bytes), sizeof array->bytes});
-      array->write(out);
+    for (const Array& array : std::views::reverse(arrays_)) {
+      out.write({reinterpret_cast<const char*>(&array.bytes), sizeof array.bytes});
+      array.write(out);
     }
     out.write("\n</AppendedData>\n</VTKFile>\n");
     out.commit();
