@@ -24,6 +24,8 @@ class Context {
   explicit Context(const ContextOptions& options = {});
   /// Takes `--backend NAME`, `--threads N` and each `--set KEY.PATH=VALUE`; ignores the rest.
   Context(int argc, const char* const* argv);
+  /// On some of the ranks; see linden/mpi.hpp.
+  Context(const Communicator& comm, const ContextOptions& options);
 
   int rank() const;
   int ranks() const;

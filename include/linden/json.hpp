@@ -54,8 +54,9 @@ class Json {
   /// Sets the member at a dotted path. A name and an object with that `type` mean the same, so
   /// setting "method" to "gmres" and "method.restart" to 50 works in either order.
   Json& set(std::string_view path, Json value);
-  /// Applies "KEY.PATH=VALUE". A value that is not JSON is taken as text.
-  Json& assign(std::string_view assignment);
+  /// Applies "KEY.PATH=VALUE". A value that is not JSON is taken as text. Errors point to `source`,
+  /// or else to the `--set` flag.
+  Json& assign(std::string_view assignment, std::string_view source = "");
   Json& append(Json value);
 
   /// On one line unless `indent` is given. Numbers read back exactly.

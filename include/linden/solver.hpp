@@ -21,7 +21,7 @@ enum class Status {
   breakdown,       ///< The method or its preconditioner does not suit the matrix.
   diverged,        ///< The residual grew without bound.
   singular,        ///< No x satisfies the equations.
-  stopped,         ///< The callback asked to stop.
+  stopped,         ///< The callback asked to stop, or the time ran out.
 };
 
 std::string_view to_string(Status status);
@@ -59,6 +59,9 @@ struct SolverHints {
   std::shared_ptr<const Vector<double>> coordinates;
   /// Columns that A nearly annihilates, on A's layout.
   std::shared_ptr<const Vector<T>> near_null_space;
+  /// If set, this computes y = A x for the iteration and the verdict, and the matrix is only an
+  /// approximation to precondition with. All ranks call it together, with one column.
+  std::function<void(const Vector<T>& x, Vector<T>& y)> product;
 };
 
 /// Solves A x = b for one matrix and any number of right-hand sides. Every call is collective.

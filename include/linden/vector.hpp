@@ -37,6 +37,9 @@ class Vector {
   Offset stride() const { return stride_; }
 
  private:
+  template <class U>
+  friend Vector<U> view(const Layout& layout, U* owned);
+
   Vector(Layout layout, std::shared_ptr<T> data, int columns, Offset stride);
 
   Layout layout_;

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "cli/configuration.hpp"
 #include "core/fail.hpp"
 #include "exec/executor.hpp"
 #include "io/source.hpp"
@@ -13,10 +14,20 @@ Summary& Summary::add(std::string_view label, std::string_view text) {
   return *this;
 }
 
-Json Invocation::options(const std::string& file) const {
-  Json options =
-      file.empty() ? Json::object() : Json::parse(io::read_small_file(context_.comm(), file), file);
-  if (options.type() != Json::Type::object) fail("{}: a configuration is a JSON object, such as {{}}", file);
+Invocation Invocation::configured_by(const std::string& file) const {
+  Invocation result = *this;
+  if (file.empty()) return result;
+  Configuration configuration = read_configuration(context_.comm(), file);
+  result.from_file_ = std::move(configuration.options);
+  if (flags_.context.backend == "auto" && configuration.backend != "auto") {
+    result.flags_.context.backend = configuration.backend;
+    result.context_ = Context(context_.comm(), result.flags_.context);
+  }
+  return result;
+}
+
+Json Invocation::options() const {
+  Json options = from_file_;
   for (const std::string& assignment : flags_.assignments) options.assign(assignment);
   return options;
 }

@@ -33,8 +33,10 @@ class Invocation {
   explicit Invocation(CommonFlags flags) : flags_(std::move(flags)), context_(flags_.context) {}
 
   const Context& context() const { return context_; }
-  /// The file's options, if one is named, with each `--set` on top. Collective.
-  Json options(const std::string& file = "") const;
+  /// This run under a configuration file, if one is named. The flags win over the file. Collective.
+  Invocation configured_by(const std::string& file) const;
+  /// The file's options, with each `--set` on top.
+  Json options() const;
   /// Each `--set`, as typed.
   const std::vector<std::string>& assignments() const { return flags_.assignments; }
 
@@ -49,6 +51,7 @@ class Invocation {
  private:
   CommonFlags flags_;
   Context context_;
+  Json from_file_ = Json::object();
 };
 
 /// Such as "1,000,000 rows" or "1 row".

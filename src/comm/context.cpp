@@ -76,17 +76,22 @@ ContextOptions parse_flags(int argc, const char* const* argv) {
 }  // namespace
 
 struct Context::State {
-  explicit State(const ContextOptions& given)
-      : threads(choose_threads(given.threads, node)), executors(comm, node, given.backend) {}
+  State(Communicator ranks, const ContextOptions& given)
+      : comm(std::move(ranks)),
+        threads(choose_threads(given.threads, node)),
+        executors(comm, node, given.backend) {}
 
-  Communicator comm = Communicator::world(), node = comm.split_by_node();
+  Communicator comm, node = comm.split_by_node();
   int threads;
   ExecutorChoice executors;
   Json options = Json::object();
   std::ostream discard{nullptr};
 };
 
-Context::Context(const ContextOptions& options) : state_(std::make_shared<State>(options)) {
+Context::Context(const ContextOptions& options) : Context(Communicator::world(), options) {}
+
+Context::Context(const Communicator& comm, const ContextOptions& options)
+    : state_(std::make_shared<State>(comm, options)) {
   omp_set_num_threads(state_->threads);
 }
 

@@ -6,9 +6,10 @@
 #include <thread>
 #include <vector>
 
-#include "comm/transport.hpp"
+#include "comm/communicator.hpp"
 #include "core/fail.hpp"
 #include "core/timer.hpp"
+#include "linden/mpi.hpp"
 
 namespace linden {
 namespace {
@@ -261,6 +262,18 @@ std::shared_ptr<const Transport> mpi_world() {
   MPI_Comm own = MPI_COMM_NULL;
   MPI_Comm_dup(MPI_COMM_WORLD, &own);
   return std::make_shared<MpiTransport>(own);
+}
+
+Context make_context(MPI_Comm comm, const ContextOptions& options) {
+  int running = 0, joins_two_groups = 0;
+  MPI_Initialized(&running);
+  if (!running || finalized()) fail("make_context must be called between MPI_Init and MPI_Finalize");
+  if (comm == MPI_COMM_NULL) fail("the communicator is MPI_COMM_NULL; only its members may make a context");
+  MPI_Comm_test_inter(comm, &joins_two_groups);
+  if (joins_two_groups) fail("the communicator joins two groups; merge them with MPI_Intercomm_merge");
+  MPI_Comm own = MPI_COMM_NULL;
+  MPI_Comm_dup(comm, &own);
+  return {Communicator(std::make_shared<MpiTransport>(own)), options};
 }
 
 }  // namespace linden

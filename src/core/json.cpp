@@ -69,11 +69,11 @@ Json& Json::set(std::string_view path, Json value) {
   return *this;
 }
 
-Json& Json::assign(std::string_view assignment) {
+Json& Json::assign(std::string_view assignment, std::string_view source) {
   const std::size_t equals = assignment.find('=');
   if (equals == std::string_view::npos || equals == 0) fail("--set {}: expected KEY.PATH=VALUE", assignment);
   const std::string_view text = assignment.substr(equals + 1);
-  const std::string origin = fmt::format("--set {}", assignment);
+  const std::string origin = source.empty() ? fmt::format("--set {}", assignment) : std::string(source);
   Json value(text);
   try {
     value = parse(text, origin);

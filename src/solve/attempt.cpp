@@ -11,6 +11,12 @@ namespace {
 template <class T>
 constexpr double rounding = 2 * epsilon<T>;
 
+template <class T>
+std::function<bool()> clock_of(const Task<T>& task) {
+  if (task.options.max_seconds == 0) return {};
+  return [&task] { return task.b.layout().comm().any(task.timer.seconds() >= task.options.max_seconds); };
+}
+
 /// The state of one plan's work on one right-hand side.
 template <class T>
 class Passes {
@@ -19,7 +25,9 @@ class Passes {
       : problem_(problem),
         task_(task),
         constants_(problem.profile()),
-        monitor_({.iterations = task.options.max_iterations, .patience = patience}, task.callback),
+        monitor_(
+            {.iterations = task.options.max_iterations, .patience = patience, .out_of_time = clock_of(task)},
+            task.callback),
         now_(measure(task.guess)),
         goal_(now_, task.options),
         imbalance_(constants_.imbalance(task.b, task.unit)) {}
@@ -40,7 +48,7 @@ class Passes {
     problem_.renumber(r_, e_);
     fill(T(0), e_);
     monitor_.begin(1, target, now_.stored / now_.plain.rhs);
-    const Outcome outcome = method.iterate(*problem_.system().fast(), M, r_, e_, monitor_);
+    const Outcome outcome = method.iterate(problem_.product(), M, r_, e_, monitor_);
 
     constants_.remove_from(e_);
     Vector<T> next(problem_.layout());
@@ -116,7 +124,7 @@ class Passes {
 
 template <class T>
 Attempt<T>::Attempt(Plan plan, const Problem<T>& problem, bool may_adapt) : plan_(std::move(plan)) {
-  problem.system().fast();
+  problem.product();
   try {
     preconditioner_ = make_preconditioner(problem.to_precondition(), plan_.preconditioner);
   } catch (const Breakdown& error) {
@@ -136,7 +144,8 @@ Trial<T> Attempt<T>::run(Problem<T>& problem, const Task<T>& task, int patience)
   Outcome outcome{preconditioner_ ? Status::converged : Status::breakdown, failure_};
   while (outcome.status == Status::converged && !passes.finished())
     outcome = passes.pass(*method_, *preconditioner_);
-  return passes.verdict(std::move(outcome), plan_.is_direct() ? preconditioner_.get() : nullptr);
+  return passes.verdict(std::move(outcome),
+                        plan_.is_direct() && !problem.matrix_free() ? preconditioner_.get() : nullptr);
 }
 
 #define INSTANTIATE(T) template class Attempt<T>;

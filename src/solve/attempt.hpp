@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/timer.hpp"
 #include "solve/automatic.hpp"
 #include "solve/problem.hpp"
 
@@ -13,6 +14,7 @@ struct Task {
   double unit;             ///< A power of two near one over b's largest entry.
   const SolverOptions& options;
   const Callback& callback;
+  Timer timer;
 };
 
 template <class T>

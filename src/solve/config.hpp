@@ -12,7 +12,9 @@ struct SolverOptions {
   Json preconditioner = "auto";
   double tolerance = 1e-8;
   double absolute_tolerance = 0;
+  double reduction = 0;
   int max_iterations = 10000;
+  double max_seconds = 0;
   StorageOptions storage;
   RankOptions ranks;
   ExchangeOptions exchange;
@@ -24,7 +26,9 @@ struct SolverOptions {
     v("tolerance", tolerance, {0, 1},
       "Stop when ‖b - A x‖ is at most this share of ‖b‖; 1e-5 by default for float");
     v("absolute_tolerance", absolute_tolerance, {}, "Stop also when ‖b - A x‖ is at most this");
+    v("reduction", reduction, {0, 1}, "Stop also when ‖b - A x‖ is at most this share of the first guess's");
     v("max_iterations", max_iterations, {}, "The most iterations for one right-hand side");
+    v("max_seconds", max_seconds, {}, "The most time for iterating on one right-hand side; 0 for no limit");
     v("storage", storage);
     v("ranks", ranks);
     v("exchange", exchange);

@@ -10,9 +10,8 @@ namespace linden {
 class Goal {
  public:
   Goal(const Measurement& start, const SolverOptions& options)
-      : plain_(std::max(options.tolerance * start.plain.rhs, options.absolute_tolerance * start.unit)),
-        weighted_(std::max(options.tolerance * start.weighted.rhs, options.absolute_tolerance * start.unit)) {
-  }
+      : plain_(loosest(start.plain, start.unit, options)),
+        weighted_(loosest(start.weighted, start.unit, options)) {}
 
   double plain() const { return plain_; }
   /// A plain residual this small meets both.
@@ -25,6 +24,11 @@ class Goal {
   }
 
  private:
+  static double loosest(const Measurement::Norms& start, double unit, const SolverOptions& options) {
+    return std::max({options.tolerance * start.rhs, options.absolute_tolerance * unit,
+                     options.reduction * start.residual});
+  }
+
   double plain_, weighted_;
 };
 

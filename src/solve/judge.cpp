@@ -2,6 +2,7 @@
 
 #include "core/parallel.hpp"
 #include "kernels/verdict.hpp"
+#include "solve/matrix_free.hpp"
 
 namespace linden {
 namespace {
@@ -37,6 +38,13 @@ Judge<T>::Judge(const Matrix<T>& A, const Profile& profile)
 }
 
 template <class T>
+Judge<T>::Judge(const Layout& layout, std::shared_ptr<const Operator<T>> A)
+    : Judge(identity_matrix<T>(layout), Profile{}) {
+  product_ = std::move(A);
+  image_.emplace(layout);
+}
+
+template <class T>
 double Judge<T>::largest_entry(const Vector<T>& x) {
   layout_.executor().reduce(layout_.owned(), kernels::LargestEntry<T>{x.data()}, largest_.data(), nullptr);
   const double mine = download(layout_.executor(), largest_.data(), 1)[0];
@@ -46,6 +54,10 @@ double Judge<T>::largest_entry(const Vector<T>& x) {
 template <class T>
 Measurement Judge<T>::measure(const Vector<T>& b, const Vector<T>* x, double unit, Vector<T>& r) {
   using Kernel = kernels::TrueResidual<T>;
+  if (x && product_) {
+    product_->apply(*x, *image_);
+    x = &*image_;
+  }
   if (x) exchange_.begin(x->data());
   Kernel kernel{.owned = owned_.view(),
                 .ghost = ghost_.view(),

@@ -24,6 +24,8 @@ template <class T>
 class Judge {
  public:
   Judge(const Matrix<T>& A, const Profile& profile);
+  /// For a caller's own product. Its entries are unknown, so |A x| stands for |A| |x|.
+  Judge(const Layout& layout, std::shared_ptr<const Operator<T>> A);
 
   /// |re| + |im| of the largest entry; not finite if some entry is not.
   double largest_entry(const Vector<T>& x);
@@ -40,6 +42,8 @@ class Judge {
   Array<const double> weights_;
   Totals<double> sums_;
   Array<double> largest_;
+  std::shared_ptr<const Operator<T>> product_;  ///< If set, the entries above are the identity's,
+  std::optional<Vector<T>> image_;              ///< and this is A x.
 };
 
 }  // namespace linden

@@ -35,6 +35,8 @@ bool Monitor::done(int k, double residual_norm) {
     return stop(Status::max_iterations,
                 fmt::format("the limit of {} iterations was reached", limits_.iterations));
   }
+  if (limits_.out_of_time && limits_.out_of_time())
+    return stop(Status::stopped, "the time limit was reached");
   if (stepped && too_slow(k)) {
     return stop(Status::stagnated,
                 fmt::format("after {} iterations the residual was falling too slowly", iterations_));

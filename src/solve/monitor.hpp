@@ -22,9 +22,12 @@ class Monitor {
     int iterations = 10000;
     /// If not zero, give up as soon as the rate so far says that more iterations than this are needed.
     int patience = 0;
+    /// If set, asked at each step. It must give every rank the same answer.
+    std::function<bool()> out_of_time;
   };
 
-  explicit Monitor(Limits limits, Callback callback = {}) : limits_(limits), callback_(std::move(callback)) {}
+  explicit Monitor(Limits limits, Callback callback = {})
+      : limits_(std::move(limits)), callback_(std::move(callback)) {}
 
   /// Starts a pass whose residual has norm `initial` and is to reach `target`. Times `relative`,
   /// those norms are shares of ‖b‖.

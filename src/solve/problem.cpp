@@ -21,7 +21,10 @@ const Matrix<T>& square(std::string_view what, const Matrix<T>& A) {
 template <class T>
 Problem<T>::Problem(const Matrix<T>& A, const SolverHints<T>& hints, const SolverOptions& options,
                     const Problem* earlier)
-    : given_(square("the matrix", A)), profile_(linden::profile(A)), judge_(A, profile_) {
+    : given_(square("the matrix", A)),
+      free_(hints.product ? std::make_shared<const MatrixFree<T>>(hints.product) : nullptr),
+      profile_(linden::profile(A)),
+      judge_(free_ ? Judge<T>(layout(), free_) : Judge<T>(A, profile_)) {
   NearNullSpace<T> modes = near_null_space(layout(), hints);
   const Json* named_size = options.preconditioner.find("block_size");
   const int known =
@@ -32,7 +35,7 @@ Problem<T>::Problem(const Matrix<T>& A, const SolverHints<T>& hints, const Solve
   const Pattern& pattern = *A.data().owned.pattern();
   if (earlier) {
     numbering_ = earlier->numbering_, order_ = earlier->order_, place_ = earlier->place_;
-  } else if (options.storage.reorder && !depends_on_numbering(options.preconditioner) &&
+  } else if (options.storage.reorder && !free_ && !depends_on_numbering(options.preconditioner) &&
              layout().comm().any(needs_locality_order(pattern, sizeof(T)))) {
     HostVector<LocalIndex> order = locality_order(pattern, block_size), place = invert(order);
     numbering_ = std::make_shared<const Numbering>(Numbering{std::move(order), std::move(place), block_size});
@@ -47,6 +50,8 @@ Problem<T>::Problem(const Matrix<T>& A, const SolverHints<T>& hints, const Solve
     other_ = renumbered(*other, storage, std::nullopt, modes);
   }
   system_ = renumbered(A, storage, profile_, std::move(modes));
+  if (free_) profile_ = free_->amend(profile_, layout());
+  if (earlier) system_->take_storage_of(*earlier->system_);
 }
 
 template <class T>

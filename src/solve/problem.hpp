@@ -2,6 +2,7 @@
 
 #include "solve/config.hpp"
 #include "solve/judge.hpp"
+#include "solve/matrix_free.hpp"
 
 namespace linden {
 
@@ -10,7 +11,7 @@ namespace linden {
 template <class T>
 class Problem {
  public:
-  /// `earlier` is a problem with the same pattern, whose numbering is kept; or null.
+  /// `earlier` is a problem with the same pattern, whose numbering and storage are taken over; or null.
   Problem(const Matrix<T>& A, const SolverHints<T>& hints, const SolverOptions& options,
           const Problem* earlier);
 
@@ -19,6 +20,13 @@ class Problem {
   const Profile& profile() const { return profile_; }
   Judge<T>& judge() { return judge_; }
   const System<T>& system() const { return *system_; }
+  /// What the method multiplies by.
+  const Operator<T>& product() const {
+    if (free_) return *free_;
+    return *system_->fast();
+  }
+  /// The caller multiplies, and the matrix is only an approximation.
+  bool matrix_free() const { return free_ != nullptr; }
   const System<T>& to_precondition() const { return other_ ? *other_ : *system_; }
   /// Whether several unknowns share each node.
   bool in_blocks() const { return in_blocks_; }
@@ -38,6 +46,7 @@ class Problem {
                        NearNullSpace<T> modes) const;
 
   Matrix<T> given_;
+  std::shared_ptr<const MatrixFree<T>> free_;
   Profile profile_;
   Judge<T> judge_;
   bool in_blocks_;

@@ -6,6 +6,7 @@
 #include "core/timer.hpp"
 #include "solve/attempt.hpp"
 #include "solve/direct/lu.hpp"
+#include "solve/ginkgo.hpp"
 #include "solve/ranks/placed_solver.hpp"
 
 namespace linden {
@@ -36,7 +37,7 @@ class Driver final : public Solver<T> {
     reused_ = same_plans && attempt_ && (hints_.preconditioning_matrix || attempt_->update(*problem_));
     if (!same) lu_cost_.reset();
     if (!same_plans || current_ == 0) notes_.clear();
-    if (reused_) problem_->system().fast();
+    if (reused_) problem_->product();
     setup_seconds_ += timer.seconds();
     if (!reused_) set_up(same_plans ? current_ : 0);
   }
@@ -191,9 +192,10 @@ class Driver final : public Solver<T> {
 
 template <class T>
 std::unique_ptr<Solver<T>> make_solver(const Matrix<T>& A, const Json& options, const SolverHints<T>& hints) {
-  return place_solver<T>(A, read_options<SolverOptions>(options), hints,
+  const Json own = from_ginkgo(options);
+  return place_solver<T>(A, read_options<SolverOptions>(own), hints,
                          [&](const Matrix<T>& placed, const SolverHints<T>& placed_hints) {
-                           return std::make_unique<Driver<T>>(placed, options, placed_hints);
+                           return std::make_unique<Driver<T>>(placed, own, placed_hints);
                          });
 }
 

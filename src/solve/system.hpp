@@ -36,9 +36,16 @@ class System {
     return *profile_;
   }
 
-  const std::shared_ptr<const FastMatrix<T>>& fast() const {
-    if (!fast_) fast_ = std::make_shared<const FastMatrix<T>>(matrix_, storage_);
+  std::shared_ptr<const FastMatrix<T>> fast() const {
+    if (!fast_) fast_ = std::make_shared<FastMatrix<T>>(matrix_, storage_);
     return fast_;
+  }
+
+  /// Overwrites the fast storage of a system with the same pattern, where that beats building it.
+  /// Whoever still holds that storage must ask for `fast()` again.
+  void take_storage_of(const System& earlier) {
+    fast_ = std::move(earlier.fast_);
+    if (fast_ && !fast_->refresh(matrix_)) fast_.reset();
   }
 
  private:
@@ -46,7 +53,7 @@ class System {
   StorageOptions storage_;
   NearNullSpace<T> modes_;
   mutable std::optional<Profile> profile_;
-  mutable std::shared_ptr<const FastMatrix<T>> fast_;
+  mutable std::shared_ptr<FastMatrix<T>> fast_;
 };
 
 }  // namespace linden

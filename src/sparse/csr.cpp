@@ -8,7 +8,21 @@ namespace linden {
 template <class T>
 HostVector<T> diagonal(const Csr<T>& A) {
   HostVector<T> result(A.rows());
-  for_each_row(A.offsets(), [&](LocalIndex row) { result[row] = A.at(row, row); });
+  for_each_range(split_rows(A.offsets()), [&](int /*part*/, LocalIndex begin, LocalIndex end) {
+    // Mostly it is as far into its row as the last one was. Unlike a search, that guess lets the
+    // loads of many rows be under way together.
+    Offset place = 0;
+    for (LocalIndex row = begin; row < end; ++row) {
+      const Offset guess = A.begin(row) + place;
+      if (guess < A.end(row) && A.index(guess) == row) {
+        result[row] = A.value(guess);
+        continue;
+      }
+      const Offset found = A.lower_bound(row, row);
+      result[row] = found < A.end(row) && A.index(found) == row ? A.value(found) : T(0);
+      place = found - A.begin(row);
+    }
+  });
   return result;
 }
 

@@ -28,8 +28,11 @@ class Csr {
   Csr(Pattern pattern, HostVector<T> values)
       : Csr(std::make_shared<const Pattern>(std::move(pattern)), std::move(values)) {}
   Csr(std::shared_ptr<const Pattern> pattern, HostVector<T> values)
+      : Csr(std::make_shared<const HostVector<T>>(std::move(values)), std::move(pattern)) {}
+  /// For a maker who wants the values' memory back once every copy is gone.
+  Csr(std::shared_ptr<const HostVector<T>> values, std::shared_ptr<const Pattern> pattern)
       : pattern_(std::move(pattern)),
-        owner_(std::make_shared<const HostVector<T>>(std::move(values))),
+        owner_(std::move(values)),
         offsets_(pattern_->offsets),
         indices_(pattern_->indices),
         values_(*owner_) {}

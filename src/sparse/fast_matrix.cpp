@@ -24,6 +24,14 @@ FastMatrix<T>::FastMatrix(std::unique_ptr<Product<T>> owned, const Csr<T>& ghost
 }
 
 template <class T>
+bool FastMatrix<T>::refresh(const Matrix<T>& A) {
+  const Csr<T>& ghost = A.data().ghost;
+  // Leaving out the empty rows moved no value.
+  if (ghost.nonzeros() > 0) ghost_.values = share(executor_, ghost.values(), ghost.values_owner());
+  return owned_->refresh(A.data().owned);
+}
+
+template <class T>
 void FastMatrix<T>::add_ghosts(const kernels::Operands<T>& v) const {
   executor_.map(static_cast<LocalIndex>(ghost_rows_.size()),
                 kernels::GhostProduct<T>{

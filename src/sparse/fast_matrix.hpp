@@ -16,6 +16,9 @@ class FastMatrix final : public Operator<T> {
   explicit FastMatrix(const Matrix<T>& A, const StorageOptions& options = {});
   FastMatrix(std::unique_ptr<Product<T>> owned, const Csr<T>& ghost, std::shared_ptr<const Halo> halo);
 
+  /// Takes new values on the same pattern, in place. After false, it must be built anew.
+  bool refresh(const Matrix<T>& A);
+
   /// For every column of x.
   void apply(const Vector<T>& x, Vector<T>& y) const override;
   void apply_dot(const Vector<T>& x, Vector<T>& y, Totals<T>& xy) const override;

@@ -50,7 +50,9 @@ class Solve final : public Command {
     flags.add("--guess", guess_, "FILE", "The first guess; by default zero");
     flags.add("--coordinates", coordinates_, "FILE",
               "A row for each mesh node, whose unknowns are consecutive");
-    flags.add("--config", config_, "FILE", "Options as JSON, such as the `config` of an earlier --json");
+    flags.add("--config", config_, "FILE",
+              "Options as JSON (Linden's, such as the `config` of an earlier --json, or Ginkgo's) or as key "
+              "= value lines");
     flags.add("--tolerance", tolerance_, "T",
               "The goal for ‖b - A x‖ / ‖b‖; by default 1e-8, or 1e-5 in single precision");
     flags.add("--max-iterations", max_iterations_, "N", "The most iterations for one right-hand side");
@@ -58,8 +60,9 @@ class Solve final : public Command {
     flags.add("-o,--output", output_, "FILE", "Write x, as .mtx or .petsc");
   }
 
-  Exit run(const Invocation& invocation) override {
-    Json options = invocation.options(config_);
+  Exit run(const Invocation& plain) override {
+    const Invocation invocation = plain.configured_by(config_);
+    Json options = invocation.options();
     if (tolerance_) options.set("tolerance", *tolerance_);
     if (max_iterations_) options.set("max_iterations", *max_iterations_);
     const Json preconditioner = read_options<SolverOptions>(options).preconditioner;

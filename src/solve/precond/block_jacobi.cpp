@@ -10,9 +10,12 @@ constexpr int largest_block = 64;
 
 struct BlockJacobiOptions {
   int size = 0;
+  int merge_up_to = 0;
   void describe(OptionReader& v) {
     v("size", size, {0, largest_block},
       "Rows in a block; with 0, a block is a node's unknowns, or consecutive rows with the same pattern");
+    v("merge_up_to", merge_up_to, {0, largest_block},
+      "If not 0, neighbouring blocks are merged, and large ones cut, to at most this many rows");
   }
 };
 
@@ -24,7 +27,7 @@ bool same_columns(const Csr<T>& A, LocalIndex i, LocalIndex j) {
 
 /// Each block's first row, then the number of rows. A block never spans two ranks.
 template <class T>
-HostVector<LocalIndex> find_blocks(const MatrixData<T>& A, int size) {
+HostVector<LocalIndex> find_blocks(const MatrixData<T>& A, int size, int longest) {
   HostVector<char> continues(A.owned.rows());
   for_each_row(A.owned.offsets(), [&](LocalIndex row) {
     continues[row] =
@@ -33,10 +36,18 @@ HostVector<LocalIndex> find_blocks(const MatrixData<T>& A, int size) {
   });
   HostVector<LocalIndex> starts;
   for (LocalIndex row = 0; row < A.owned.rows(); ++row) {
-    if (!continues[row] || row - starts.back() == largest_block) starts.push_back(row);
+    if (!continues[row] || row - starts.back() == longest) starts.push_back(row);
   }
   starts.push_back(A.owned.rows());
   return starts;
+}
+
+HostVector<LocalIndex> merged(const HostVector<LocalIndex>& starts, int longest) {
+  HostVector<LocalIndex> kept{0};
+  for (std::size_t k = 1; k < starts.size(); ++k) {
+    if (k + 1 == starts.size() || starts[k + 1] - kept.back() > longest) kept.push_back(starts[k]);
+  }
+  return kept;
 }
 
 /// Writes the inverse of one block, row after row. Fails if it has none.
@@ -86,7 +97,7 @@ template <class T>
 class BlockJacobi final : public Preconditioner<T> {
  public:
   BlockJacobi(const System<T>& system, const BlockJacobiOptions& options)
-      : inverse_(inverse_of(system, options.size), system.storage()) {}
+      : inverse_(inverse_of(system, options), system.storage()) {}
 
   void apply(const Vector<T>& r, Vector<T>& z) const override { inverse_.apply(r, z); }
   void apply_dot(const Vector<T>& r, Vector<T>& z, Totals<T>& rz) const override {
@@ -94,9 +105,11 @@ class BlockJacobi final : public Preconditioner<T> {
   }
 
  private:
-  static Matrix<T> inverse_of(const System<T>& system, int size) {
-    const auto starts =
-        find_blocks(system.matrix().data(), size > 0 ? size : system.near_null_space().block_size);
+  static Matrix<T> inverse_of(const System<T>& system, const BlockJacobiOptions& options) {
+    const int size = options.size > 0 ? options.size : system.near_null_space().block_size,
+              most = options.merge_up_to;
+    auto starts = find_blocks(system.matrix().data(), size, most > 0 ? most : largest_block);
+    if (most > 0) starts = merged(starts, most);
     return local_matrix(system.layout().executor(), invert_blocks(system.matrix(), starts));
   }
 

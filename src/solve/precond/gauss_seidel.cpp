@@ -5,19 +5,31 @@
 namespace linden {
 namespace {
 
-/// Symmetric Gauss-Seidel, or SSOR, on each rank's own block.
+struct GaussSeidelOptions {
+  SweepOptions sweep;
+  bool symmetric = true;
+  void describe(OptionReader& v) {
+    sweep.describe(v);
+    v("symmetric", symmetric, "Sweep backward too, as cg and minres need");
+  }
+};
+
+/// Gauss-Seidel, SOR or SSOR, on each rank's own block.
 template <class T>
 class GaussSeidel final : public Preconditioner<T> {
  public:
-  GaussSeidel(const System<T>& system, const SweepOptions& options)
-      : sweeps_(system.layout().executor(), checked_block(system), options) {}
+  GaussSeidel(const System<T>& system, const GaussSeidelOptions& options)
+      : sweeps_(system.layout().executor(), checked_block(system), options.sweep),
+        symmetric_(options.symmetric) {}
 
   bool update(const System<T>& system) override {
     sweeps_.update(checked_block(system));
     return true;
   }
 
-  void apply(const Vector<T>& r, Vector<T>& z) const override { sweeps_.symmetric(r, z); }
+  void apply(const Vector<T>& r, Vector<T>& z) const override {
+    symmetric_ ? sweeps_.symmetric(r, z) : sweeps_.forward(r, z);
+  }
 
  private:
   static const Csr<T>& checked_block(const System<T>& system) {
@@ -26,12 +38,13 @@ class GaussSeidel final : public Preconditioner<T> {
   }
 
   Sweeps<T> sweeps_;
+  bool symmetric_;
 };
 
 }  // namespace
 
 namespace kinds {
-extern const PreconditionerKind gauss_seidel = PreconditionerKind::of<GaussSeidel, SweepOptions>(
+extern const PreconditionerKind gauss_seidel = PreconditionerKind::of<GaussSeidel, GaussSeidelOptions>(
     "gauss_seidel", "A forward and a backward Gauss-Seidel sweep");
 }
 

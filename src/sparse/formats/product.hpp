@@ -44,6 +44,9 @@ class Product {
   /// The same block in single precision, if that is cheaper than building it anew; else null.
   virtual std::unique_ptr<Product<Narrow<T>>> narrowed() const { return nullptr; }
 
+  /// Takes new values on the same pattern, in place. After false, the block must be built anew.
+  virtual bool refresh(const Csr<T>& /*A*/) { return false; }
+
   /// The format's name, then what else matters, such as "sliced (compressed)".
   virtual std::string name() const = 0;
   /// What one product must read of the matrix.

@@ -1,5 +1,6 @@
 #include <atomic>
 
+#include "core/prefetch.hpp"
 #include "sparse/formats/cpu/formats.hpp"
 
 namespace linden::cpu {
@@ -60,7 +61,7 @@ class Diagonals final : public TunedProduct<T> {
   }
 
   /// False if a mirrored entry differs from its twin.
-  bool fill(const Csr<T>& A) {
+  bool refresh(const Csr<T>& A) override {
     std::atomic<bool> symmetric = true;
     for_each_range(
         split_rows(A.offsets(), shape_.parts), [&](int /*part*/, LocalIndex begin, LocalIndex end) {
@@ -69,6 +70,11 @@ class Diagonals final : public TunedProduct<T> {
           for (LocalIndex row = begin; row < end; ++row) {
             Offset k = A.begin(row);
             const Offset stop = A.end(row);
+            if (stop - k == count && row + diagonals[0].offset >= begin) {
+              if (put_full_row(row, A.values().data() + k)) continue;
+              symmetric = false;
+              return;
+            }
             for (int d = 0; d < count; ++d) {
               const Offset column = Offset{row} + diagonals[d].offset;
               const T value = k < stop && A.index(k) == column ? A.value(k++) : T(0);
@@ -103,6 +109,21 @@ class Diagonals final : public TunedProduct<T> {
   T* stored(int diagonal) { return values_.data() + (diagonal - shape_.first_stored) * stride(); }
 
  private:
+  /// A row with an entry on every diagonal needs no look at its columns. Its twins are in place.
+  bool put_full_row(LocalIndex row, const T* values) {
+    const int count = static_cast<int>(diagonals_.size()), first_stored = shape_.first_stored;
+    const kernels::Diagonal<T>* diagonals = diagonals_.data();
+    prefetch_ahead(values, count);
+    // There are more diagonals than streams that a processor follows; each row asks for a few.
+    constexpr int line = 64 / sizeof(T);
+    for (int d = row % line; d < count; d += line)
+      __builtin_prefetch(diagonals[d].values + std::min(row + 4 * line, shape_.rows));
+    bool differs = false;
+    for (int d = 0; d < first_stored; ++d) differs |= std::islessgreater(values[d], diagonals[d].values[row]);
+    for (int d = first_stored; d < count; ++d) const_cast<T*>(diagonals[d].values)[row] = values[d];
+    return !differs;
+  }
+
   /// An odd number of cache lines, so that the diagonals fall in different cache sets.
   Offset stride() const { return ((Offset{shape_.rows} * sizeof(T) / 64 + 1) | 1) * 64 / sizeof(T); }
 
@@ -131,7 +152,7 @@ ProductPointer<T> make_diagonal(const Executor& executor, const Csr<T>& A, Trian
     auto product = std::make_unique<Diagonals<T>>(
         executor,
         typename Diagonals<T>::Shape{A.rows(), A.columns(), product_parts(A), offsets, first_stored});
-    return product->fill(A) ? std::move(product) : nullptr;
+    return product->refresh(A) ? std::move(product) : nullptr;
   };
   const bool paired = std::equal(offsets.begin(), offsets.end(), offsets.rbegin(),
                                  [](LocalIndex a, LocalIndex b) { return a == -b; });
