@@ -19,14 +19,17 @@ add_subdirectory(src/comm)
 add_subdirectory(src/sparse)
 add_subdirectory(src/io)
 add_subdirectory(src/solve)
+add_subdirectory(src/host)
 add_subdirectory(src/mesh)
 add_subdirectory(src/fem)
 add_subdirectory(src/bench)
 add_subdirectory(src/cli)
 
 add_library(linden_library INTERFACE)
-target_link_libraries(linden_library INTERFACE linden_io linden_solve linden_mesh linden_fem)
+target_link_libraries(linden_library INTERFACE linden_io linden_solve linden_host linden_mesh linden_fem)
 add_library(Linden::linden ALIAS linden_library)
+
+add_subdirectory(benchmarks/handover)
 
 if(LINDEN_BUILD_TESTS)
   enable_testing()

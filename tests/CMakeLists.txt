@@ -24,6 +24,8 @@ endforeach()
 if(LINDEN_WITH_MPI)
   set(MPI_CXX_SKIP_MPICXX ON)
   find_package(MPI REQUIRED COMPONENTS CXX)
+  target_link_libraries(linden_tests PRIVATE MPI::MPI_CXX)
+  set_source_files_properties(host/communicator_test.cpp PROPERTIES COMPILE_DEFINITIONS LINDEN_WITH_MPI=1)
   set(LINDEN_MPI_ENVIRONMENT
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
     OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1)

@@ -2,6 +2,7 @@
 
 #include "linden/context.hpp"
 #include "linden/error.hpp"
+#include "linden/host.hpp"
 #include "linden/io.hpp"
 #include "linden/json.hpp"
 #include "linden/layout.hpp"

@@ -455,8 +455,8 @@ Json from_ginkgo(const Json& config) {
   options.set("max_iterations", criteria.seconds == 0.0 ? 0 : criteria.iterations)
       .set("max_seconds", criteria.seconds.value_or(0));
   // Callers lay their own limits over a configuration without asking what format it is in.
-  for (const std::string_view key :
-       {"tolerance", "absolute_tolerance", "reduction", "max_iterations", "max_seconds", "storage"}) {
+  for (const std::string_view key : {"tolerance", "absolute_tolerance", "reduction", "max_iterations",
+                                     "max_seconds", "storage", "ranks", "exchange"}) {
     if (config.find(key)) options.set(key, *node.take(key));
   }
   node.finish();

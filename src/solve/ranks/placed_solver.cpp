@@ -174,7 +174,9 @@ std::unique_ptr<Solver<T>> place_solver(const Matrix<T>& A, const SolverOptions&
                                         const SolverHints<T>& hints, const SolverMaker<T>& make) {
   if (A.layout().comm().size() == 1 || A.rows() != A.columns()) return make(A, hints);
   const Partition partition = options.ranks.partition;
-  if (partition != Partition::given) {
+  if (hints.product && partition != Partition::given && partition != Partition::automatic)
+    fail("ranks.partition would move rows, but the caller's product works on them where they are; use given");
+  if (partition != Partition::given && !hints.product) {
     std::vector<int> weights = rank_weights(A.layout(), options.ranks);
     if (partition == Partition::metis && depends_on_numbering(options.preconditioner)) {
       fail(

@@ -1,0 +1,7 @@
+add_executable(bench_handover handover.cpp)
+if(NOT LINDEN_BUILD_TESTS)
+  set_target_properties(bench_handover PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+set_target_properties(bench_handover PROPERTIES OUTPUT_NAME handover)
+target_link_libraries(bench_handover PRIVATE Linden::linden)
+linden_compile_options(bench_handover)

@@ -1,0 +1,1 @@
+linden_folder(host USES linden_solve)

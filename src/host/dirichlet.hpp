@@ -1,0 +1,48 @@
+#pragma once
+
+#include "host/transfer.hpp"
+
+namespace linden::host {
+
+/// The unknowns with prescribed values, as all ranks agree on them.
+struct FixedUnknowns {
+  /// `listed` are local indices. Collective.
+  FixedUnknowns(const Decomposition::Data& ranks, std::span<const LocalIndex> listed);
+
+  std::vector<LocalIndex> rows;   ///< The owned ones.
+  std::vector<LocalIndex> local;  ///< All that this rank holds.
+  std::vector<Copy> sources;      ///< For each that its owner did not list, the first copy that was.
+  bool any;                       ///< On any rank.
+};
+
+/// Moves the prescribed values out of a vector and back. The solver then sees zeros there, so they
+/// come back exact, and their units cannot loosen the tolerance for the other rows.
+template <class T>
+class Dirichlet {
+ public:
+  /// Collective.
+  Dirichlet(const Decomposition::Data& ranks, const FixedUnknowns& fixed);
+
+  /// Takes the values from the caller's `local` vector, whose owned entries x holds, and checks
+  /// them. Afterwards x has them all. Collective.
+  void read(const T* local, Vector<T>& x);
+  /// Takes the values from x, or writes those last taken into it.
+  void save(const Vector<T>& x) { take(x, values_); }
+  void restore(Vector<T>& x) const { put(rows_, values_.data(), x.data()); }
+  void clear(Vector<T>& x) const { put(rows_, zeros_.data(), x.data()); }
+  void clear_local(T* local) const { put(local_, zeros_.data(), local); }
+  /// Makes y equal x in the Dirichlet rows.
+  void pass_through(const Vector<T>& x, Vector<T>& y);
+
+ private:
+  void take(const Vector<T>& x, const Array<T>& into) const;
+  void put(const Array<const LocalIndex>& places, const T* values, T* into) const;
+
+  Executor executor_;
+  Array<const LocalIndex> rows_, local_;
+  Array<const T> zeros_;
+  Array<T> values_, passing_;
+  Inflow<T> sources_;
+};
+
+}  // namespace linden::host

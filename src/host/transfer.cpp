@@ -1,0 +1,90 @@
+#include "host/transfer.hpp"
+
+#include "kernels/split.hpp"
+#include "sparse/vector_math.hpp"
+
+namespace linden::host {
+namespace {
+
+/// Also puts the copies in the order of the halo's ghosts.
+std::shared_ptr<const Halo> halo_of(const Layout& layout, std::vector<Copy>& copies) {
+  std::sort(copies.begin(), copies.end(), [](const Copy& a, const Copy& b) { return a.index < b.index; });
+  std::vector<GlobalIndex> indices(copies.size());
+  std::transform(copies.begin(), copies.end(), indices.begin(), [](const Copy& copy) { return copy.index; });
+  return std::make_shared<const Halo>(layout, std::move(indices));
+}
+
+}  // namespace
+
+template <class T>
+Inflow<T>::Inflow(const Decomposition::Data& ranks, std::vector<Copy> copies)
+    : executor_(ranks.layout().executor()), exchange_(halo_of(ranks.copies, copies)) {
+  using Position = typename SparseRows<T>::Position;
+  std::vector<LocalIndex> rows(copies.size());
+  std::vector<Position> positions(copies.size());
+  for (LocalIndex k = 0; k < std::ssize(copies); ++k) positions[k] = {rows[k] = copies[k].row, k};
+  std::stable_sort(positions.begin(), positions.end(), [](Position a, Position b) { return a.row < b.row; });
+  rows_ = upload(executor_, std::move(rows));
+  sums_ = SparseRows<T>(executor_, positions);
+}
+
+template <class T>
+void Inflow<T>::add(const T* local, T* owned) {
+  exchange_.begin(local);
+  sums_.add(executor_, exchange_.finish(), owned);
+}
+
+template <class T>
+void Inflow<T>::put(const T* local, T* owned) {
+  exchange_.begin(local);
+  executor_.map(static_cast<LocalIndex>(rows_.size()),
+                kernels::PutPart<T>{.to = rows_.data(), .x = exchange_.finish(), .y = owned});
+}
+
+template <class T>
+Transfer<T>::Transfer(const Decomposition& decomposition)
+    : decomposition_(decomposition),
+      ghosts_(decomposition.data().halo),
+      parts_(decomposition.data(), decomposition.data().elsewhere) {
+  const Layout& layout = decomposition.layout();
+  const HostVector<LocalIndex>& local = decomposition.data().local;
+  const auto middle = local.begin() + layout.owned();
+  if (!in_place()) owned_at_ = upload(layout.executor(), HostVector<LocalIndex>(local.begin(), middle));
+  ghosts_at_ = upload(layout.executor(), HostVector<LocalIndex>(middle, local.end()));
+}
+
+template <class T>
+void Transfer<T>::pick(const T* local, Vector<T>& owned) const {
+  if (!in_place()) {
+    map(owned.layout(), kernels::Gather<T>{.from = owned_at_.data(), .x = local, .y = owned.data()});
+  } else if (local != owned.data()) {
+    copy(view(owned.layout(), const_cast<T*>(local)), owned);
+  }
+}
+
+template <class T>
+void Transfer<T>::assemble(const T* local, Assembly assembly, Vector<T>& owned) {
+  pick(local, owned);
+  if (assembly == Assembly::partial) parts_.add(local, owned.data());
+}
+
+template <class T>
+void Transfer<T>::spread(const Vector<T>& owned, T* local) {
+  const Layout& layout = owned.layout();
+  ghosts_.begin(owned.data());
+  if (!in_place()) {
+    map(layout, kernels::PutPart<T>{.to = owned_at_.data(), .x = owned.data(), .y = local});
+  } else if (local != owned.data()) {
+    Vector<T> front = view(layout, local);
+    copy(owned, front);
+  }
+  layout.executor().map(static_cast<LocalIndex>(ghosts_at_.size()),
+                        kernels::PutPart<T>{.to = ghosts_at_.data(), .x = ghosts_.finish(), .y = local});
+}
+
+#define INSTANTIATE(T)      \
+  template class Inflow<T>; \
+  template class Transfer<T>;
+LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace linden::host
