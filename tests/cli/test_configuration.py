@@ -43,7 +43,8 @@ class Configuration(CommandTest):
         self.assertEqual((run["backend"], run["ranks"], run["status"]), ("reference", 2, "converged"))
 
     def test_flat_file(self):
-        text = "// Mine\nmethod.restart=\"7\"\n\n\tmethod = 'gmres'\npreconditioner = \"ilu0\"\ntolerance = 1E-6"
+        lines = ["// Mine", 'method.restart="7"', "", "\tmethod = 'gmres'", "preconditioner = ilu0"]
+        text = "\n".join([*lines, "tolerance = 1E-6"])
         config = self.json(*SOLVE, self.put("a.conf", text))["config"]
         self.assertEqual((config["method"]["restart"], config["preconditioner"]["type"]), (7, "ilu0"))
         self.assertEqual(config["tolerance"], 1e-6)

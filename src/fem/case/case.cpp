@@ -7,6 +7,7 @@
 #include "io/source.hpp"
 #include "linden/simulate.hpp"
 #include "solve/config.hpp"
+#include "solve/ginkgo.hpp"
 
 namespace linden {
 namespace {
@@ -180,8 +181,8 @@ Case parse_case(const Json& description) {
   for (const Entry& entry : root["lines"].members()) result.lines.push_back(read_line(entry, scope));
   for (const Entry& entry : root["integrals"].members())
     result.integrals.push_back(read_integral(entry, scope));
-  read_options<SolverOptions>(root["solver"].json(), "solver");
-  result.solver = root["solver"] ? root["solver"].json() : Json::object();
+  result.solver = root["solver"] ? from_ginkgo(root["solver"].json()) : Json::object();
+  read_options<SolverOptions>(result.solver, "solver");
   result.assembly = read_options<AssemblyOptions>(root["assembly"].json(), "assembly");
   result.fields = scope.fields();
   return result;
