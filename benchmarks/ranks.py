@@ -26,7 +26,9 @@ def solve(system: System, ranks: int, threads: int) -> tuple[Report, float]:
     words: list[programs.Word] = ["mpirun", "--oversubscribe", "-n", str(ranks)] if ranks > 1 else []
     words += [sys.executable, "-c", MEASURE, PEAKS, programs.BUILD / "linden", "solve", system.path]
     words += ["--coordinates", system.coordinates] if system.coordinates else []
-    report = programs.run([*words, "--backend", "cpu", "--threads", str(threads), "--json"], **programs.ALLOW_ROOT)
+    report = programs.run(
+        [*words, "--backend", "cpu", "--threads", str(threads), "--json"], **programs.ALLOW_ROOT
+    )
     return report, max(map(int, PEAKS.read_text().split())) / 1024
 
 

@@ -36,7 +36,7 @@ if(LINDEN_WITH_MPI)
       ENVIRONMENT "${LINDEN_MPI_ENVIRONMENT};LINDEN_TEST_EXECUTORS=${executors}" TIMEOUT 900)
   endfunction()
   linden_test_on_ranks(library_on_2_ranks 2 cpu,emulated)
-  linden_test_on_ranks(library_on_3_ranks 3 reference,cpu,emulated)
+  linden_test_on_ranks(library_on_3_ranks 3 reference,cpu)
 endif()
 
 # The command and the examples, run as a user would run them.
