@@ -33,6 +33,16 @@ TEST_P(PipelinedCg, KeepsUpWithCgWhenThePreconditionerIsInSinglePrecision) {
             iterations(executor(), A, "cg", R"("multigrid")") + 1);
 }
 
+TEST(PipelinedCgOnCpu, KeepsUpWithCgToATightTolerance) {
+  const Entries A = diffusion({.nx = 50, .ny = 50, .conductivity = [](GlobalIndex cell, int) {
+                                 return std::pow(10.0, 1.5 * std::sin(0.37 * static_cast<double>(cell)));
+                               }});
+  const auto with = [&](const std::string& method) {
+    return iterations(executor_named("cpu"), A, method, R"("jacobi", "tolerance": 1e-12)");
+  };
+  EXPECT_LE(with("pipelined_cg"), 1.1 * with("cg"));
+}
+
 TEST_P(PipelinedCg, SaysThatAnIndefiniteMatrixIsNotDefinite) {
   const Entries A = diffusion({.nx = 12, .ny = 12}).shifted(-2);
   const Result result = solve<double>(executor(), A, random_numbers<double>(A.rows, 1),

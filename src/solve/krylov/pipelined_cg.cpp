@@ -6,7 +6,8 @@ namespace {
 
 /// Pipelined conjugate gradients (Ghysels and Vanroose 2014): the one reduction of a step travels
 /// while M and A are applied. Recurrences stand in for u = M r, w = A u, s = A p, q = M s and
-/// z = A q. They drift, above all when M works in single precision, so they are recomputed now and then.
+/// z = A q. They drift, above all when M works in single precision, so they are recomputed now and then,
+/// and so is r while that disturbs it little (van der Vorst and Ye 2000).
 template <class T>
 class PipelinedCg final : public Method<T> {
  public:
@@ -15,6 +16,7 @@ class PipelinedCg final : public Method<T> {
   Outcome iterate(const Operator<T>& A, const Operator<T>& M, Vector<T>& r, Vector<T>& x,
                   Monitor& monitor) override {
     for (Vector<T>* direction : {&p, &s, &q, &z}) fill(T(0), *direction);
+    copy(r, b);
     double gamma_old = 0, pAp = 0, curvature = 0, fresh_norm = monitor.initial();
     int age = 0;  // Steps since the recurrences were recomputed.
     bool restarted = false;
@@ -43,6 +45,7 @@ class PipelinedCg final : public Method<T> {
       gamma_old = gamma;
       ++k;
       if (++age == most_age || r_norm < most_fall * fresh_norm) {
+        if (r_norm > std::sqrt(epsilon<T>) * monitor.initial()) A.residual(b, x, r);
         refresh_direction(A, M);
         refresh_residual(A, M, r);
         restarted = restarted && r_norm >= most_fall * fresh_norm;
@@ -71,7 +74,8 @@ class PipelinedCg final : public Method<T> {
   }
 
   Layout layout_;
-  Vector<T> u{layout_}, w{layout_}, m{layout_}, n{layout_}, p{layout_}, s{layout_}, q{layout_}, z{layout_};
+  Vector<T> b{layout_}, u{layout_}, w{layout_}, m{layout_}, n{layout_}, p{layout_}, s{layout_}, q{layout_},
+      z{layout_};
   Totals<T> sums{layout_, 3};  ///< r'u, w'u and r'r.
 };
 
