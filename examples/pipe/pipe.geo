@@ -1,8 +1,8 @@
-// A hot pipe with a copper wall, across a slow stream of water in a channel. Lengths are in millimetres.
+// A hot pipe with a copper wall, across a slow stream of water. Lengths are in millimetres.
 //
 //   gmsh -2 pipe.geo
 
-far = 2;      // The size of the cells at the channel's ends,
+far = 2;      // The size of the cells far upstream,
 near = 0.25;  // and at the pipe.
 
 Point(1) = {-15, -10, 0, far};
@@ -35,7 +35,7 @@ Physical Surface("water") = {1};
 Physical Surface("copper") = {2};
 Physical Curve("inlet") = {4};
 Physical Curve("outlet") = {2};
-Physical Curve("walls") = {1, 3};
+Physical Curve("sides") = {1, 3};
 Physical Curve("bore") = {7, 8};
 
 Mesh.ElementOrder = 2;

@@ -59,7 +59,7 @@ constexpr std::string_view skew = R"({
 
 TEST(Steady, ShockCapturingRemovesOvershoots) {
   EXPECT_GT(figure(solved(skew), "maximum"), 1.3);
-  const Json report = solved(skew, {"stabilization.shock_capturing=1", "solver.tolerance=1e-5"});
+  const Json report = solved(skew, {"stabilization.shock_capturing=1", "solver.tolerance=1e-8"});
   EXPECT_LT(figure(report, "maximum"), 1.1);
   EXPECT_GT(figure(report, "minimum"), -0.05);
   EXPECT_NEAR(figure(report, "probes/inside"), 1, 0.02);

@@ -59,6 +59,14 @@ TEST(Transient, CrankNicolsonDoesNotRingAfterAQuench) {
   EXPECT_LT(figure(report, "error/max"), 5e-3);
 }
 
+TEST(Transient, AChangeBelowTheToleranceIsNotLost) {
+  const Json report = solved(R"({
+    "mesh": {"box": {"cells": [8, 8]}}, "equation": {"diffusion": 1e-3, "source": 1e-5},
+    "time": {"end": 1, "step": 0.05, "initial": 300}, "exact": "300 + 1e-5*t"})",
+                             {"solver.tolerance=1e-8", "solver.preconditioner=jacobi"});
+  EXPECT_LT(figure(report, "error/max"), 1e-7);
+}
+
 TEST(Transient, TheEmulatedDeviceAgrees) {
   const Changes changes{"time.scheme=crank-nicolson", "time.step=0.25"};
   EXPECT_NEAR(figure(solved(swinging, changes, Context({.backend = "emulated"})), "error/l2"),

@@ -15,6 +15,8 @@ namespace {
 
 /// A correction needs few digits, since the next one mends it.
 constexpr double correction_tolerance = 1e-3;
+/// Its iteration converges slowly, and further digits would only refine an artificial diffusion.
+constexpr double shock_capturing_tolerance = 1e-6;
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
 }  // namespace
@@ -24,7 +26,11 @@ StateSolver::StateSolver(Model& model, Phases& seconds, const SimulationOptions&
       seconds_(seconds),
       options_(options),
       goal_(read_options<SolverOptions>(model.problem().solver)),
-      b_(model.layout()) {}
+      b_(model.layout()) {
+  const Case& problem = model.problem();
+  if (problem.stabilization.shock_capturing > 0 && !problem.solver.find("tolerance"))
+    goal_.tolerance = shock_capturing_tolerance;
+}
 
 bool StateSolver::solve(TransportState state, Vector<double>& u, const std::string& stage) {
   stage_ = stage;
@@ -37,11 +43,30 @@ bool StateSolver::solve_linear(const TransportState& state, Vector<double>& u) {
   assemble(state);
   if (!balanced()) return false;
   model_.impose(state.fixed_values, u);
-  const Result& result = solve_system(b_, u);
+  const Result result = solve_system(b_, u);
+  if (state.rate > 0 && result.converged() && !result.history.empty()) {
+    resolve_small_change(result.history.front(), u);
+    effort_.last = result;
+  }
   model_.impose(state.fixed_values, u);
   if (imbalance_) remove_mean(model_, u);
   effort_.residual = std::max(effort_.residual, result.residual);
   return result.converged();
+}
+
+// A step may change u by less than the tolerance, as when 300 K drifts slowly, and would then be lost.
+// Solving again for only a share of u, and the residual, tightens the tolerance by that share.
+void StateSolver::resolve_small_change(double start, Vector<double>& u) {
+  constexpr double reduction = 1e-2, rounding = 1e-14;
+  const double wanted = std::max(reduction * start, rounding);
+  if (effort_.last.residual <= wanted || goal_.tolerance <= wanted) return;
+  const double share = wanted / goal_.tolerance;
+  Vector<double> rhs(u.layout()), part(u.layout());
+  residual(u, rhs);
+  axpby(share, b_, 1 - share, rhs);
+  scale(share, u, part);
+  solve_system(rhs, part);
+  axpby(1.0, part, 1 - share, u);
 }
 
 // Defect correction, A(u) d = b(u) - A(u) u. It is Newton's method for the sources and boundary laws, which
@@ -49,6 +74,7 @@ bool StateSolver::solve_linear(const TransportState& state, Vector<double>& u) {
 bool StateSolver::solve_nonlinear(const TransportState& state, Vector<double>& u) {
   constexpr int patience = 50;
   const NonlinearOptions& options = model_.problem().nonlinear;
+  const char* remedy = model_.problem().time ? "a shorter step" : "a nonlinear.guess";
   Anderson anderson(options.depth);
   Vector<double> r(u.layout()), d(u.layout()), accepted(u.layout());
   assemble(state);
@@ -69,16 +95,21 @@ bool StateSolver::solve_nonlinear(const TransportState& state, Vector<double>& u
                                         : Status::stagnated,
           fmt::format("the nonlinear residual is {:.1e} after {} iterations, and the goal is {:.1e}; try "
                       "{}, or more nonlinear.max_iterations",
-                      relative, k, goal, model_.problem().time ? "a shorter step" : "a nonlinear.guess"));
+                      relative, k, goal, remedy));
     }
     show(fmt::format("nonlinear iteration {}, residual {:.1e}", k + 1, relative));
     ++effort_.nonlinear_iterations;
     fill(0.0, d);
-    if (!(solve_system(r, d).residual < 0.5)) return false;
+    if (const Result& result = solve_system(r, d); !(result.residual < 0.5)) {
+      effort_.residual = std::max(effort_.residual, relative);
+      return conclude(result.status,
+                      fmt::format("in nonlinear iteration {}, {}; try {}", k + 1, result.message, remedy));
+    }
 
-    // Where Newton's method converges by itself, older iterates only hold it back.
+    // Where Newton's method converges by itself, older iterates only hold it back. Where the correction grew,
+    // as at the kinks of shock capturing, they mislead.
     const double earlier_d_norm = std::exchange(d_norm, norm(d));
-    if (d_norm < 0.1 * earlier_d_norm) anderson.forget();
+    if (d_norm < 0.1 * earlier_d_norm || d_norm > earlier_d_norm) anderson.forget();
     copy(u, accepted);
     anderson.advance(d, u);
     model_.impose(state.fixed_values, u);

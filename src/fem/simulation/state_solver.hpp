@@ -36,6 +36,8 @@ class StateSolver {
 
  private:
   bool solve_linear(const TransportState& state, Vector<double>& u);
+  /// `start` is the relative residual of the step's first guess.
+  void resolve_small_change(double start, Vector<double>& u);
   bool solve_nonlinear(const TransportState& state, Vector<double>& u);
   void assemble(const TransportState& state);
   /// r = b - A u; returns its norm.
