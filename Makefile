@@ -9,7 +9,7 @@ PYTHON ?= /usr/bin/python3
 # The device back ends that `test` compiles and links, with or without a device.
 DEVICES ?= cuda hip
 
-.PHONY: all run configure-checked test test-sycl gpu-check lint format docs bench bench-spmv bench-solvers bench-ranks bench-handover clean
+.PHONY: all run configure-checked test test-sycl gpu-check lint format docs bench bench-spmv bench-solvers bench-ranks bench-reuse bench-handover clean
 .NOTPARALLEL:
 
 all:
@@ -50,6 +50,11 @@ bench: bench-spmv bench-solvers
 bench-spmv bench-solvers bench-ranks: bench-%: all
 	@scripts/install-deps.sh bench
 	$(PYTHON) benchmarks/$*.py $(ARGS)
+
+bench-reuse: all
+	@scripts/install-deps.sh bench
+	@cmake --build build --parallel $(JOBS) --target bench_reuse
+	$(PYTHON) benchmarks/reuse.py $(ARGS)
 
 bench-handover: all
 	@cmake --build build --parallel $(JOBS) --target bench_handover

@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "core/hash.hpp"
+#include "exec/emulated/emulator.hpp"
 #include "solve/multigrid/dense_inverse.hpp"
 #include "solve/multigrid/prolongation.hpp"
 #include "solve/registry.hpp"
@@ -32,6 +33,26 @@ TEST_P(MultigridCycle, EveryCycleAndSmootherConverges) {
        {R"("cycle": "w")", R"("cycle": "k", "coarsening": "pairwise")", R"("smoother": "l1_jacobi")",
         R"("smoother": "gauss_seidel", "coarsening": "classical")"}) {
     EXPECT_TRUE(solves<double>(executor(), A, multigrid(options + R"(, "coarse_rows": 10)", "auto"), 20));
+  }
+}
+
+TEST(Multigrid, CyclesStayOnTheDevice) {
+  const Executor device = emulated::make_executor();
+  const System<double> system(local_matrix(device, whole_block<double>(diffusion({.nx = 30, .ny = 30}))));
+  const Vector<double> r(system.layout(), 1.0);
+  Vector<double> z(system.layout());
+  for (const std::string options :
+       {R"("cycle": "v")", R"("coarsening": "pairwise")", R"("smoother": "gauss_seidel")"}) {
+    const auto M = make_preconditioner(
+        system, Json::parse(R"({"type": "multigrid", "coarse_rows": 10, )" + options + "}"));
+    const emulated::Activity before = emulated::activity(device);
+    M->apply(r, z);
+    const emulated::Activity after = emulated::activity(device);
+    EXPECT_GT(after.launches, before.launches + 10);
+    EXPECT_EQ(after.waits, before.waits);
+    EXPECT_EQ(after.allocations, before.allocations);
+    EXPECT_EQ(after.bytes_to_host + after.bytes_to_device, before.bytes_to_host + before.bytes_to_device);
+    EXPECT_GT(dot(r, z), 0);
   }
 }
 

@@ -1,0 +1,7 @@
+add_executable(bench_reuse reuse.cpp)
+if(NOT LINDEN_BUILD_TESTS)
+  set_target_properties(bench_reuse PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+set_target_properties(bench_reuse PROPERTIES OUTPUT_NAME reuse)
+target_link_libraries(bench_reuse PRIVATE Linden::linden)
+linden_compile_options(bench_reuse)
