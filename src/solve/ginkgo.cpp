@@ -351,7 +351,7 @@ Json multigrid(Node& node) {
   const auto smoother_at = [&](std::string_view key) {
     Json chosen = result;
     const std::vector<Node> list = node.children(key);
-    for (auto each = list.rbegin(); each != list.rend(); ++each) read_smoother(*each, chosen);
+    for (std::size_t level = list.size(); level > 0; --level) read_smoother(list[level - 1], chosen);
     return chosen;
   };
   const Json before = smoother_at("pre_smoother");

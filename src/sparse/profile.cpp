@@ -51,7 +51,8 @@ struct Tally {
   double median_row() const {
     std::int64_t left = std::accumulate(count.begin() + exponents, count.end(), std::int64_t{0}) / 2;
     for (int exponent = 0; exponents + exponent < counts; ++exponent) {
-      if ((left -= count[exponents + exponent]) < 0) return std::ldexp(1.0, exponent - 1023);
+      left -= count[exponents + exponent];
+      if (left < 0) return std::ldexp(1.0, exponent - 1023);
     }
     return extreme[largest] > 0 ? -extreme[negated_smallest] : 1;
   }
@@ -156,14 +157,15 @@ Profile profile(const Matrix<T>& A) {
   comm.all_reduce<std::int64_t>(all.count, Combine::sum);
   comm.all_reduce<double>(all.sum, Combine::sum);
   comm.all_reduce<double>(all.extreme, Combine::max);
-  const bool hubs = all.extreme[Tally::longest] > 100 + 50 * A.nonzeros() / (A.rows() + 1);
+  const auto longest_row = static_cast<Offset>(all.extreme[Tally::longest]);
+  const bool hubs = longest_row > 100 + 50 * A.nonzeros() / (A.rows() + 1);
   const bool network =
       2 * comm.sum(expands(*A.data().owned.pattern()) ? A.layout().owned() : GlobalIndex{0}) > A.rows() ||
       hubs;
   const auto ratio = [](double a, double b, double otherwise) { return b > 0 ? a / b : otherwise; };
   return {.rows = A.rows(),
           .nonzeros = A.nonzeros(),
-          .longest_row = static_cast<Offset>(all.extreme[Tally::longest]),
+          .longest_row = longest_row,
           .empty_rows = all.count[Tally::empty],
           .zero_diagonals = all.count[Tally::zero],
           .positive_diagonals = all.count[Tally::positive],

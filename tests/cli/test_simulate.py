@@ -55,7 +55,9 @@ class Simulate(CommandTest):
         self.assertEqual((report["minimum"], report["maximum"]), (0, 5))
         self.assertLess(max(report["error"]["l2"], report["error"]["max"]), 1e-7)
         self.assertLessEqual({"mesh", "pattern", "assemble", "setup", "solve"}, report["seconds"].keys())
-        self.assert_holds(self.text("simulate", "case.json"), "80 nodes", "converged", "p-0.5", "1.75", "balance")
+        self.assert_holds(
+            self.text("simulate", "case.json"), "80 nodes", "converged", "p-0.5", "1.75", "balance"
+        )
 
     def test_set_overrides_the_case_and_its_solver(self) -> None:
         changes = ("--set", "refine=1", "--set", "solver.method=gmres", "--set", "preconditioner=jacobi")
@@ -138,4 +140,6 @@ class Simulate(CommandTest):
         lines = self.execute(BUILD / "examples/simulate").stdout.splitlines()
         for line, h in zip(lines, (10, 100, 1000), strict=True):
             m = math.sqrt(h / (200 * 0.002))
-            self.assertAlmostEqual(float(line.split()[-2]) / (80 * h / m * math.tanh(0.05 * m)), 1, delta=0.005)
+            self.assertAlmostEqual(
+                float(line.split()[-2]) / (80 * h / m * math.tanh(0.05 * m)), 1, delta=0.005
+            )

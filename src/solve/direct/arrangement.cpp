@@ -49,11 +49,9 @@ Csr<Wide<T>> Arrangement::arranged(const Csr<T>& A) const {
   return {std::move(pattern), std::move(values)};
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
 #define INSTANTIATE(T)                           \
   template void Arrangement::fit(const Csr<T>&); \
   template Csr<Wide<T>> Arrangement::arranged(const Csr<T>&) const;
 LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
-// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace linden

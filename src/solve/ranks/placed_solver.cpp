@@ -190,11 +190,9 @@ std::unique_ptr<Solver<T>> place_solver(const Matrix<T>& A, const SolverOptions&
   return std::make_unique<TunedSolver<T>>(A, options.exchange, hints, make);
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
 #define INSTANTIATE(T)                                                                     \
   template std::unique_ptr<Solver<T>> place_solver(const Matrix<T>&, const SolverOptions&, \
                                                    const SolverHints<T>&, const SolverMaker<T>&);
-// NOLINTEND(bugprone-macro-parentheses)
 LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace linden

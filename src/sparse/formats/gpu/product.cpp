@@ -173,11 +173,9 @@ std::unique_ptr<Product<T>> make_gpu_product(const Executor& executor, const Csr
   return gpu::make(executor, A, options);
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
 #define INSTANTIATE(T)                                                                  \
   template std::unique_ptr<Product<T>> make_gpu_product(const Executor&, const Csr<T>&, \
                                                         const StorageOptions&);
-// NOLINTEND(bugprone-macro-parentheses)
 LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace linden
