@@ -103,8 +103,8 @@ class Simulate(CommandTest):
         screen, terminal = pty.openpty()
         self.execute(LINDEN, "simulate", "case.json", stderr=terminal, env=os.environ | {"TERM": "xterm"})
         os.close(terminal)
-        with open(screen, "rb", buffering=0) as shown:
-            self.assertIn(b"step 1 of 5", shown.read(4096))
+        self.addCleanup(os.close, screen)
+        self.assertIn(b"step 1 of 5", os.read(screen, 4096))
 
     def test_mistakes_are_refused_before_anything_is_written(self) -> None:
         case = self.case(PLANE)

@@ -24,11 +24,12 @@ Model::Model(const Case& problem, const Mesh& mesh)
   staged_ = Array<double>(layout().executor(), fixed.size());
   replaced_ = Array<double>(layout().executor(), fixed.size());
   std::vector<bool> taken(fixed.size());
-  for (auto given = problem.boundaries.rbegin(); given != problem.boundaries.rend(); ++given) {
-    const std::optional<Formula>& value = given->value;
+  for (std::size_t i = problem.boundaries.size(); i-- > 0;) {
+    const Condition& given = problem.boundaries[i];
+    const std::optional<Formula>& value = given.value;
     if (!value) continue;
-    FixedPart& part = fixed_parts_.emplace_back(FixedPart{{given->origin, "value", *value}, {}});
-    for (const LocalIndex node : mesh.boundary_nodes(mesh.boundary(given->boundary))) {
+    FixedPart& part = fixed_parts_.emplace_back(FixedPart{{given.origin, "value", *value}, {}});
+    for (const LocalIndex node : mesh.boundary_nodes(mesh.boundary(given.boundary))) {
       const auto place = static_cast<LocalIndex>(std::ranges::lower_bound(fixed, node) - fixed.begin());
       if (!taken[place]) part.places.push_back(place);
       taken[place] = true;

@@ -45,6 +45,7 @@ Recorder::Recorder(const Case& problem, const Mesh& mesh, std::string path, Phas
     : problem_(problem), mesh_(mesh), path_(std::move(path)), seconds_(seconds) {
   const Timer timer;
   std::vector<Point> points;
+  points.reserve(problem.probes.size());
   for (const SamplePoints& probe : problem.probes) points.push_back(probe.points[0]);
   if (!points.empty()) probes_ = locate(mesh, points);
   history_ += 't';
