@@ -9,7 +9,7 @@ PYTHON ?= /usr/bin/python3
 # The device back ends that `test` compiles and links, with or without a device.
 DEVICES ?= cuda hip
 
-.PHONY: all run configure-checked test test-sycl gpu-check lint format docs bench bench-spmv bench-solvers bench-ranks bench-reuse bench-handover clean
+.PHONY: all run configure-checked test test-sycl gpu-check lint format docs bench bench-spmv bench-solvers bench-assembly bench-ranks bench-reuse bench-handover clean
 .NOTPARALLEL:
 
 all:
@@ -47,7 +47,7 @@ docs: all
 
 bench: bench-spmv bench-solvers
 
-bench-spmv bench-solvers bench-ranks: bench-%: all
+bench-spmv bench-solvers bench-assembly bench-ranks: bench-%: all
 	@scripts/install-deps.sh bench
 	$(PYTHON) benchmarks/$*.py $(ARGS)
 

@@ -51,6 +51,13 @@ def petsc(cores: int, *words: Word) -> Report:
     return run([*launcher, program, *words, "-answer", ANSWER], OMP_NUM_THREADS="1", **ALLOW_ROOT)
 
 
+def dolfinx(cores: int, *words: Word) -> Report:
+    """A rank on each core."""
+    program: list[Word] = [sys.executable, HERE / "peers" / "dolfinx_assembly.py"]
+    launcher = ["mpirun", "--oversubscribe", "-n", str(cores)]
+    return run([*launcher, *program, *words], OMP_NUM_THREADS="1", **ALLOW_ROOT)
+
+
 @cache
 def has_mkl() -> bool:
     """Installs MKL under build/ if it can."""

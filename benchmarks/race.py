@@ -21,16 +21,20 @@ class Settings:
     cores: int
 
 
-def parse_settings(description: str | None, default_names: Iterable[str] = systems.KINDS) -> Settings:
+def parse_settings(
+    description: str | None,
+    default_names: Iterable[str] = systems.KINDS,
+    kinds: Iterable[str] = systems.KINDS,
+) -> Settings:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("names", nargs="*", metavar="SYSTEM", help=f"of {', '.join(systems.KINDS)}")
+    parser.add_argument("names", nargs="*", metavar="SYSTEM", help=f"of {', '.join(kinds)}")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the number of rows")
     parser.add_argument(
         "--repeats", type=int, default=2, help="runs of each program, of which the best counts"
     )
     parser.add_argument("--cores", type=int, default=len(os.sched_getaffinity(0)), help="for every program")
     args = parser.parse_args()
-    if unknown := set(args.names) - set(systems.KINDS):
+    if unknown := set(args.names) - set(kinds):
         parser.error(f"there is no system {unknown.pop()}")
     if not (args.scale >= 0.001 and args.repeats >= 1 and args.cores >= 1):
         parser.error("--scale must be at least 0.001, and --repeats and --cores at least 1")

@@ -43,6 +43,7 @@ groups[bench]="
   gmsh
   libpetsc-real-dev
   pkg-config
+  python3-dolfinx
   python3-scipy
 "
 

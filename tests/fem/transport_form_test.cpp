@@ -104,6 +104,7 @@ TEST(TransportForm, PecletNumberUsesTheSpacingOfNodesAlongTheFlow) {
   EXPECT_NEAR(peclet(quad4, {.velocity = {4, 0}, .diffusion = {1}}), 1, 1e-12);
   EXPECT_NEAR(peclet(quad4, {.velocity = {0, 4}, .diffusion = {9, 0, 0, 1}}), 0.1, 1e-12);
   EXPECT_NEAR(peclet(quad9, {.velocity = {4, 0}, .diffusion = {1}}), 0.5, 1e-12);
+  EXPECT_EQ(peclet(tri3, {.velocity = {4, 0}}), HUGE_VAL);
   EXPECT_EQ(peclet(tri3, {.diffusion = {1}}), 0);
 }
 

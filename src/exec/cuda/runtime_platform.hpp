@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <string>
 
-#include "exec/gpu/launchers.hpp"
+#include "exec/gpu/pack_launchers.hpp"
 #include "linden/error.hpp"
 
 namespace linden::gpu {
@@ -94,7 +94,10 @@ class RuntimeDevice final : public Driver {
   }
 
   const DeviceInfo& info() const override { return info_; }
-  void add_kernels(KernelTable& table) override { add_all_kernels<RuntimeDevice>(table); }
+  void add_kernels(KernelTable& table) override {
+    add_all_kernels<RuntimeDevice>(table);
+    add_pack_kernels<RuntimeDevice>(table);
+  }
 
   void* reserve(std::size_t bytes, Memory memory) override {
     select();

@@ -5,6 +5,11 @@
 
 namespace linden::emulated {
 
-void Device::add_kernels(KernelTable& table) { gpu::add_all_kernels<Device>(table); }
+void add_pack_kernels(KernelTable& table);  // In pack_table.cpp.
+
+void Device::add_kernels(KernelTable& table) {
+  gpu::add_all_kernels<Device>(table);
+  add_pack_kernels(table);
+}
 
 }  // namespace linden::emulated

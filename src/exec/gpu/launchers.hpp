@@ -10,7 +10,6 @@
 
 #include "exec/gpu/device_backend.hpp"
 #include "exec/gpu/programs.hpp"
-#include "kernels/assembly/all.hpp"
 #include "kernels/gpu/all.hpp"
 
 namespace linden::gpu {
@@ -60,8 +59,6 @@ void add_all_kernels(KernelTable& table) {
   Registrar<Device> registrar{table};
   kernels::visit_kernels(registrar);
   kernels::visit_gpu_kernels(registrar);
-  kernels::visit(registrar, kernels::PackKernels{});
-  kernels::visit(registrar, kernels::TunedPackKernels{});
 }
 
 }  // namespace linden::gpu

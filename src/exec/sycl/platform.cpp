@@ -6,7 +6,7 @@
 #include <mutex>
 #include <string>
 
-#include "exec/gpu/launchers.hpp"
+#include "exec/gpu/pack_launchers.hpp"
 #include "linden/error.hpp"
 
 namespace linden::gpu {
@@ -96,7 +96,10 @@ class SyclDevice final : public Driver {
       : info_(describe(device)), queue_(device, rethrow_first, sycl::property::queue::in_order()) {}
 
   const DeviceInfo& info() const override { return info_; }
-  void add_kernels(KernelTable& table) override { add_all_kernels<SyclDevice>(table); }
+  void add_kernels(KernelTable& table) override {
+    add_all_kernels<SyclDevice>(table);
+    add_pack_kernels<SyclDevice>(table);
+  }
 
   void* reserve(std::size_t bytes, Memory memory) override {
     constexpr std::size_t alignment = 256;

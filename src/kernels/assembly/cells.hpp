@@ -80,7 +80,7 @@ struct PointForm {
     }
     const Real crossing = root(dot<D>(flow, weighed));  // ρ|a| / h₁, as conduction / D is k / h₂².
     const Real speed2 = dot<D>(terms.flow, terms.flow);
-    peclet = speed2 * speed2 / magnitude(2.0 * crossing * dot<D>(terms.flow, spread));
+    peclet = magnitude(speed2 * speed2 / (2.0 * crossing * dot<D>(terms.flow, spread)));
     tau = 1.0 / (4.0 / D * how.tau_diffusion * conduction + 2 * how.tau_advection * crossing +
                  how.tau_reaction * magnitude(terms.reaction) + 1e-100);
     if (!how.streamline) tau = Real{};

@@ -66,7 +66,7 @@ LINDEN_HOST_DEVICE Real root(Real a) {
   if constexpr (sizeof(Real) == sizeof(double)) {
     return ::sqrt(a);
   } else {
-    Real result;
+    Real result = a;
 #pragma omp simd
     for (unsigned l = 0; l < sizeof(Real) / sizeof(double); ++l) result[l] = __builtin_sqrt(a[l]);
     return result;
