@@ -16,7 +16,7 @@ Mesh sample_mesh(const Executor& executor, const Communicator& comm, ElementType
 struct AssemblyTiming {
   double pattern_seconds;
   double seconds;  ///< The best of several assemblies, each of which first clears the matrix.
-  double sum;  ///< Of the entries, which should be the volume.
+  double sum;      ///< Of the entries, which should be the volume.
 };
 
 /// Times the matrix and right-hand side of a SUPG problem that has every term. Collective.

@@ -191,7 +191,7 @@ TEST_P(TransportFlows, IntegratesFormulasOverCellsAndFaces) {
   }
 }
 
-TEST(TransportForm, ShockCapturingRemovesTheOvershootsOfASkewLayer) {
+TEST(TransportForm, ShockCapturingDampsTheOvershootsOfASkewLayer) {
   for (const ElementType type : {quad4, tri3}) {
     const auto overshoot = [&](double strength) {
       const Mesh mesh = unit_box(type, 12);
@@ -203,8 +203,8 @@ TEST(TransportForm, ShockCapturingRemovesTheOvershootsOfASkewLayer) {
       for (int step = 0; step < (strength > 0 ? 12 : 1); ++step) problem.solve();
       return problem.error(0.5) - 0.5;
     };
-    EXPECT_GT(overshoot(0), 0.1);
-    EXPECT_LT(overshoot(1), 0.08) << traits(type).name;
+    EXPECT_GT(overshoot(0), 0.2);
+    EXPECT_LT(overshoot(1), type == quad4 ? 0.01 : 0.1) << traits(type).name;
   }
 }
 

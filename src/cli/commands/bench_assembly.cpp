@@ -109,7 +109,8 @@ class BenchAssembly final : public Command {
                                {"pack", options.pack},
                                {"scatter", scatter},
                                {"pattern_seconds", pattern},
-                               {"seconds", seconds}, {"sum", sum}}));
+                               {"seconds", seconds},
+                               {"sum", sum}}));
     constexpr std::string_view row = "{:9}{:>11}  {:10}{:>7}  {:8}{:>10}{:>10}{:>11}\n";
     if (run_table_.empty())
       run_table_ = "\n" + fmt::format(row, "element", "cells", "lanes", "pack", "scatter", "pattern",

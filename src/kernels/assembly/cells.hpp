@@ -63,7 +63,7 @@ struct PointForm {
   using Real = typename L::Real;
   Real volume, stiffness[D][D], carried[D], advected[D], weak_value, strong_slope[D], strong_value;
   Real streamline[D], subscale;
-  Real tau, peclet;
+  Real peclet;
 
   LINDEN_HOST_DEVICE void find(const Terms<L, D>& terms, const Jacobian<L, D>& map, Real point_volume,
                                const Rule& rule, const Discretization& how) {
@@ -81,8 +81,8 @@ struct PointForm {
     const Real crossing = root(dot<D>(flow, weighed));  // ρ|a| / h₁, as conduction / D is k / h₂².
     const Real speed2 = dot<D>(terms.flow, terms.flow);
     peclet = magnitude(speed2 * speed2 / (2.0 * crossing * dot<D>(terms.flow, spread)));
-    tau = 1.0 / (4.0 / D * how.tau_diffusion * conduction + 2 * how.tau_advection * crossing +
-                 how.tau_reaction * magnitude(terms.reaction) + 1e-100);
+    Real tau = 1.0 / (4.0 / D * how.tau_diffusion * conduction + 2 * how.tau_advection * crossing +
+                      how.tau_reaction * magnitude(terms.reaction) + 1e-100);
     if (!how.streamline) tau = Real{};
 
     const Real held = terms.reaction + how.rate * terms.density;
@@ -123,34 +123,30 @@ struct PointForm {
     return dot<D>(strong_slope, shape.gradient) + strong_value * shape.value;
   }
 
-  /// Adds a diffusion that is proportional to the residual of `u`, and at most that of upwinding; along the
-  /// flow, only what exceeds the streamline term's (after Codina 1993).
+  /// Adds a diffusion that grows with the residual of `u`, up to that of upwinding. It has no kink, such as
+  /// a magnitude or a minimum would give: with one, the nonlinear iteration stalls.
   LINDEN_HOST_DEVICE void capture_shocks(const ShapeSample* shapes, const Real* u, int n, const Real* bends,
                                          Real load, const Terms<L, D>& terms, const Jacobian<L, D>& map,
                                          const Rule& rule, double strength) {
-    constexpr double tiny = 1e-100;
-    Real left = -load, slope[D] = {}, gradient[D], across[D], flow[D], weighed[D], spread[D];
+    constexpr double tiny = 1e-100, onset = 0.1;
+    Real left = -load, slope[D] = {}, gradient[D], spread[D], unit[D][D], closeness{};
     for (int a = 0; a < n; ++a) {
       left += (residual(shapes[a]) - (bends ? bends[a] : Real{})) * u[a];
       LINDEN_EACH(k, D) slope[k] += shapes[a].gradient[k] * u[a];
     }
+    left /= volume;
     map.push(slope, gradient);
-    map.pull(gradient, across);
-    map.pull(terms.flow, flow);
     LINDEN_EACH(k, D) {
-      weighed[k] = dot<D>(across, rule.metric[k]);
+      LINDEN_EACH(l, D) unit[k][l] = dot<D>(map.inverse[k], map.inverse[l]);
+      closeness += dot<D>(unit[k], rule.metric[k]);  // D / h².
       spread[k] = dot<D>(terms.diffusion[k], gradient);
     }
-    const Real steep2 = dot<D>(gradient, gradient) + tiny, speed2 = dot<D>(terms.flow, terms.flow);
-    const Real length = root(steep2 / (dot<D>(across, weighed) + tiny));  // Of the cell, along ∇u.
-    const Real drive = smaller(magnitude(left) / (volume * root(steep2)), root(speed2));
-    const Real added = larger(0.5 * strength * length * drive - dot<D>(gradient, spread) / steep2, Real{});
-    const Real spared = smaller(added / (speed2 + tiny), tau);
-    LINDEN_EACH(k, D) {
-      LINDEN_EACH(l, D)
-      stiffness[k][l] +=
-          volume * (added * dot<D>(map.inverse[k], map.inverse[l]) - spared * flow[k] * flow[l]);
-    }
+    const Real steep2 = dot<D>(gradient, gradient), speed2 = dot<D>(terms.flow, terms.flow);
+    const Real misfit2 = left * left / (left * left + speed2 * steep2 + tiny);
+    const Real full =
+        0.5 * strength * misfit2 * root(1.0 * D * speed2 / (closeness * (misfit2 + onset * onset)));
+    const Real added = full * full / (full + dot<D>(gradient, spread) / (steep2 + tiny) + tiny);
+    LINDEN_EACH(k, D) { LINDEN_EACH(l, D) stiffness[k][l] += volume * added * unit[k][l]; }
   }
 
   /// Adds the columns of `Count` trial functions from j on, which share the loads of the test functions.
@@ -238,6 +234,7 @@ struct AssembleCells : CellWork {
       for (int i = 0; i < n; ++i)
         loads[i] += tested * shapes[i].weighted_value + dot<D>(along, shapes[i].weighted_gradient);
       if (!target.values) continue;
+      if (N > 0 && q < n) target.template prefetch<L, (N == 8 ? 4 : 2)>(nodes + q * tile_lanes);
 
       const Real* bends = affine ? nullptr : curvatures;
       if (!affine) form.template bend<(N > 0)>(shapes, corners, n, map, curvatures);

@@ -113,6 +113,17 @@ struct Target {
     return ((Offset{slot / tile_lanes} * n + i) * tile_lanes + slot % tile_lanes) * n;
   }
 
+  /// Has a processor fetch the rows of a node in each lane, while it computes what to add to them.
+  template <class L, int Lines>
+  LINDEN_HOST_DEVICE void prefetch(const LocalIndex* nodes) const {
+    if constexpr (L::width > 1) {
+      LINDEN_EACH(l, L::width) {
+        const double* entries = values + offsets[nodes[l] < owned ? nodes[l] : 0];
+        LINDEN_EACH(line, Lines) __builtin_prefetch(entries + 8 * line, 1);
+      }
+    }
+  }
+
   /// Adds the element in `slot`, whose numbers are L::width apart, whatever its rows are like.
   template <class L>
   LINDEN_OUTLINED void add_any(LocalIndex slot, int n, const LocalIndex* nodes, const double* matrix,

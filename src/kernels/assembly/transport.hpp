@@ -30,9 +30,6 @@ struct Transport {
   LINDEN_HOST_DEVICE void operator()(const GaussPoint<L>& at, Terms<L, D>& terms) const {
     using Real = typename L::Real;
     Real values[term_count];
-    const auto value = [&](int term) {
-      return (varying >> term & 1) != 0 ? values[term] : broadcast<Real>(programs[term].constant);
-    };
     // Backwards, so that a bad density is named before the flow that it spoils.
     for (int term = term_count - 1; varying != 0 && term >= 0; --term) {
       if ((varying >> term & 1) == 0) continue;
@@ -43,6 +40,9 @@ struct Transport {
         terms.fault = finite(values[term]) ? terms.fault : broadcast<Real>(first_equation_fault + term);
       }
     }
+    const auto value = [&](int term) {
+      return (varying >> term & 1) != 0 ? values[term] : broadcast<Real>(programs[term].constant);
+    };
     terms.density = value(density);
     terms.reaction = value(reaction);
     terms.source = value(source);
