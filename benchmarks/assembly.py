@@ -36,11 +36,10 @@ def main() -> None:
     heats = {element: run_heat(element, settings) for element in settings.names}
     leads = {element: seconds(theirs) / seconds(ours) for element, (ours, theirs) in heats.items()}
     race.print_heading("Assembly", settings, (theirs["version"] for _, theirs in heats.values()))
-    rows = [
-        [element, f"{heat[0]['cells']:,}", *(f"{1e3 * seconds(run):.3g}" for run in heat)]
-        + [race.speedup(leads[element])]
-        for element, heat in heats.items()
-    ]
+    rows = []
+    for element, heat in heats.items():
+        times = [f"{1e3 * seconds(run):.3g}" for run in heat]
+        rows.append([element, f"{heat[0]['cells']:,}", *times, race.speedup(leads[element])])
     rows.append(["**geometric mean**", "", "", "", race.speedup(*leads.values())])
     race.print_table(["Element", "Cells", "Linden, ms", "DOLFINx, ms", "Over DOLFINx"], rows)
 

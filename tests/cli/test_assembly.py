@@ -8,7 +8,12 @@ class BenchAssembly(CommandTest):
         runs = report["runs"]
         settings = {(run["element"], run["cells"], run["pack"], run["scatter"]) for run in runs}
         for element in ("tri6", "hex8"):
-            for setting in ((8, 0, "colours"), (512, 0, "colours"), (512, 16, "colours"), (512, 0, "atomics")):
+            for setting in (
+                (8, 0, "colours"),
+                (512, 0, "colours"),
+                (512, 16, "colours"),
+                (512, 0, "atomics"),
+            ):
                 self.assertIn((element, *setting), settings)
         for run in runs:
             self.assertAlmostEqual(run["sum"], 1, delta=0.1)

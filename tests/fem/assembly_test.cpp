@@ -50,6 +50,22 @@ TEST_P(Assembly, AgreesWithTheReferenceOnEveryElement) {
   }
 }
 
+TEST_P(Assembly, AgreesWithTheReferenceOnSimplicesWithConstantCoefficients) {
+  for (const ElementType type : {tri3, tet4}) {
+    const auto system = [&](const Executor& where) {
+      const Mesh mesh = bent_box(type, 3, where);
+      TransportEquation equation =
+          everywhere(mesh, {.velocity = {1, 2, 3}, .diffusion = {0.1}, .reaction = 7, .source = 2});
+      equation.stabilization.type = Stabilization::Type::asgs;
+      Transported problem(mesh, equation);
+      std::vector<double> all = problem.entries();
+      for (const double load : problem.b.to_host()) all.push_back(load);
+      return all;
+    };
+    EXPECT_LT(distance(system(executor()), system(executor_named("reference"))), 1e-13);
+  }
+}
+
 TEST_P(Assembly, GivesTheSameSystemWhateverThePackAndScatter) {
   for (const auto& [type, side] : {std::pair{tri3, 13}, std::pair{hex8, 5}}) {
     const std::vector<double> wanted = busy_system(executor_named("reference"), type, side);

@@ -270,6 +270,10 @@ void TransportAssembler::Parts::add_cells(std::size_t set, const TransportState&
                          target};
   const kernels::Transport transport = terms.at(executor, state.time);
   const bool tuned = executor.info().kind != BackendInfo::Kind::reference;
+  // The kernels for tri3 and tet4 get the same result from the centroid alone if nothing varies in a cell.
+  const bool uniform =
+      !custom && transport.uniform() && !how.has_history && !how.revolved && how.shock_capturing == 0;
+  if (tuned && uniform && work.rule.affine && mesh.dimension > 1) work.rule = rules(sets_[set].type(), 1);
   for (const ElementPacks::Pack& pack : sets_[set].packs()) {
     work.elements = sets_[set].view(pack, coordinates.data(), mesh.dimension);
     const auto run = [&](const auto& kernel) { executor.reduce(pack.size, kernel, findings, nullptr); };

@@ -149,6 +149,14 @@ struct PointForm {
     LINDEN_EACH(k, D) { LINDEN_EACH(l, D) stiffness[k][l] += volume * added * unit[k][l]; }
   }
 
+  /// On a linear simplex with a uniform form, the centroid alone integrates all but the product u v. Adds
+  /// what it misses of that; `share` is a node's share of the reference volume.
+  template <int N>
+  LINDEN_HOST_DEVICE void complete_mass(double share, Real* matrix) const {
+    const Real missed = share / (N + 1) * (weak_value + subscale * strong_value);
+    LINDEN_EACH(i, N) { LINDEN_EACH(j, N) matrix[i * N + j] += ((i == j ? 1 : 0) - 1.0 / N) * missed; }
+  }
+
   /// Adds the columns of `Count` trial functions from j on, which share the loads of the test functions.
   template <int Count>
   LINDEN_HOST_DEVICE void add_columns(const ShapeSample* shapes, int n, int j, const Real* bends,
@@ -234,7 +242,8 @@ struct AssembleCells : CellWork {
       for (int i = 0; i < n; ++i)
         loads[i] += tested * shapes[i].weighted_value + dot<D>(along, shapes[i].weighted_gradient);
       if (!target.values) continue;
-      if (N > 0 && q < n) target.template prefetch<L, (N == 8 ? 4 : 2)>(nodes + q * tile_lanes);
+      for (int a = q; a < N; a += rule.points)
+        target.template prefetch<L, (N == 8 ? 4 : 2)>(nodes + a * tile_lanes);
 
       const Real* bends = affine ? nullptr : curvatures;
       if (!affine) form.template bend<(N > 0)>(shapes, corners, n, map, curvatures);
@@ -242,6 +251,9 @@ struct AssembleCells : CellWork {
         form.capture_shocks(shapes, inputs[0], n, bends, load, terms, map, rule, how.shock_capturing);
       for (int j = 0; j + 1 < n; j += 2) form.template add_columns<2>(shapes, n, j, bends, matrix);
       if (n % 2 != 0) form.template add_columns<1>(shapes, n, n - 1, bends, matrix);
+    }
+    if constexpr (N == D + 1) {
+      if (rule.points == 1) form.template complete_mass<N>(rule.samples[0].weighted_value, matrix);
     }
 
     fault = fault == 0.0 ? (finite(matrix[0] + loads[0]) ? fault : broadcast<Real>(not_finite)) : fault;
