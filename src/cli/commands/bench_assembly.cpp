@@ -29,8 +29,8 @@ std::vector<int> counts(std::string_view flag, std::string_view list) {
   for (const std::string_view word : split(list)) {
     double value = 0;
     const char* end = word.data() + word.size();
-    if (std::from_chars(word.data(), end, value).ptr != end || !(value >= 1 && value <= 2e9) ||
-        value != std::floor(value)) {
+    if (std::from_chars(word.data(), word.data() + word.size(), value).ptr != end ||
+        !(value >= 1 && value <= 2e9) || value != std::floor(value)) {
       fail("{} takes whole numbers from 1 to 2e9 with commas between, or none; not \"{}\"", flag, word);
     }
     numbers.push_back(static_cast<int>(value));

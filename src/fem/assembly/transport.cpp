@@ -67,7 +67,7 @@ std::string centre_of(const Mesh& mesh, std::span<const LocalIndex> nodes) {
 
 class TransportAssembler::Parts {
  public:
-  Parts(const Mesh& mesh, TransportEquation equation, const AssemblyOptions& options);
+  Parts(const Mesh& mesh, TransportEquation given, const AssemblyOptions& options);
 
   /// The variables that the matrix uses; with `loads`, those that the right-hand side does too.
   std::uint32_t variables(bool loads) const;
