@@ -11,7 +11,7 @@ constexpr double negligible = 0.1;
 /// `scale` multiplies the columns and the rows; its sign is that of the diagonal.
 template <class T>
 Strength weigh(const Csr<T>& A, std::span<const T> diagonal, const HostVector<double>& scale,
-               std::shared_ptr<const Halo> halo, float threshold) {
+               const std::shared_ptr<const Halo>& halo, float threshold) {
   Strength strength{A.pattern(), halo, HostVector<std::uint8_t>(A.nonzeros()),
                     HostVector<float>(halo->extent()), threshold};
   for_each_range(split_rows(A.offsets()), [&](int /*part*/, LocalIndex begin, LocalIndex end) {
