@@ -53,6 +53,7 @@ inline TransportEquation everywhere(const Mesh& mesh, const Material& material, 
 /// At the first `count` local nodes.
 inline std::vector<double> at_nodes(const Mesh& mesh, const Formula& f, LocalIndex count) {
   std::vector<double> values;
+  values.reserve(count);
   for (LocalIndex node = 0; node < count; ++node) values.push_back(f(mesh.position(node)));
   return values;
 }

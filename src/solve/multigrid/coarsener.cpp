@@ -48,7 +48,9 @@ template <class T>
 void Coarsener<T>::choose(const Joined<T>& A) {
   if (options_.coarsening != Coarsening::automatic || kind_ == Coarsening::classical || modes_.count > 0)
     return;
-  const bool convective = !hermitian_ && skewness(A.block) > 0.25;
+  // On a wide stencil, a classical finest level costs so much more that aggregation is stretched further.
+  const bool wide = aggregated_levels_ == 0 && A.block.nonzeros() > 12 * Offset{A.block.rows()};
+  const bool convective = !hermitian_ && skewness(A.block) > (wide ? 0.75 : 0.5);
   const bool jumpy = like_diffusion_ && aggregated_levels_ == 0 && diagonal_contrast(A.block) > 100;
   if (A.layout.comm().any(convective || jumpy)) kind_ = Coarsening::classical;
 }
