@@ -47,9 +47,9 @@ bool Monitor::done(int k, double residual_norm) {
 // The rate is that of the later half of the pass, since Krylov methods often start slowly.
 bool Monitor::too_slow(int k) const {
   if (limits_.patience == 0 || k < std::max(limits_.patience / 4, 4)) return false;
-  const double rate = std::log(best_[k / 2] / best_[k]) / (k - k / 2),
-               way_left = std::log(best_[k] / target_);
-  return way_left > rate * std::max(limits_.patience, k / 2) * (k < limits_.patience ? 4 : 1);
+  const int half = k / 2;
+  const double rate = std::log(best_[half] / best_[k]) / (k - half), way_left = std::log(best_[k] / target_);
+  return way_left > rate * std::max(limits_.patience, half) * (k < limits_.patience ? 4 : 1);
 }
 
 bool Monitor::stop(Status status, std::string message) {

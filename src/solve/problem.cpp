@@ -10,7 +10,7 @@ namespace linden {
 namespace {
 
 template <class T>
-const Matrix<T>& square(std::string_view what, const Matrix<T>& A) {
+Matrix<T> square(std::string_view what, const Matrix<T>& A) {
   if (A.rows() != A.columns())
     fail("{} has {} rows and {} columns; it must be square", what, A.rows(), A.columns());
   return A;

@@ -12,7 +12,7 @@ FastMatrix<T>::FastMatrix(const Matrix<T>& A, const StorageOptions& options)
 template <class T>
 FastMatrix<T>::FastMatrix(std::unique_ptr<Product<T>> owned, const Csr<T>& ghost,
                           std::shared_ptr<const Halo> halo)
-    : executor_(halo->layout().executor()), owned_(std::move(owned)), exchange_(halo) {
+    : executor_(halo->layout().executor()), owned_(std::move(owned)), exchange_(std::move(halo)) {
   if (ghost.nonzeros() == 0) return;
   std::vector<LocalIndex> rows;
   for (LocalIndex row = 0; row < ghost.rows(); ++row) {

@@ -117,7 +117,7 @@ bool values_repeat(const Csr<T>& A) {
 
 template <class T>
 double skewness(const Csr<T>& A) {
-  return percentile(A, 95, [&](LocalIndex i) {
+  return percentile(A, 90, [&](LocalIndex i) {
     double skew = 0, symmetric = 0;
     for_each_neighbour(A, i, [&](LocalIndex j, T value) {
       const T twin = conjugate(A.at(j, i));

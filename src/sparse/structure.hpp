@@ -31,7 +31,7 @@ template <class T>
 bool values_repeat(const Csr<T>& A);
 
 /// How far a row's couplings are from symmetric, Σ|a(i, j) - a(j, i)| / Σ|a(i, j) + a(j, i)|, at the
-/// 95th percentile. For convection and diffusion it grows with the cell Péclet number.
+/// 90th percentile. For convection and diffusion it grows with the cell Péclet number.
 template <class T>
 double skewness(const Csr<T>& A);
 
