@@ -95,16 +95,17 @@ class LevelBuilder {
       Level<W>& level = levels.emplace_back(A.layout);
       level.nonzeros = A.layout.comm().sum(A.block.nonzeros());
       if (A.layout.global() <= options_.coarse_rows && A.layout.starts()[1] == A.layout.global()) {
-        level.inverse = fast({A.layout, dense_inverse(A.block), A.halo});
+        level.inverse = fast(split<W>(Joined<T>{A.layout, dense_inverse(A.block), A.halo}));
         break;
       }
       RowSizes<T> sizes = measure_rows(A);
-      level.A = levels.size() == 1 ? finest_matrix() : fast(A);
+      level.A = levels.size() == 1 ? finest_matrix() : fast(split<W>(A));
       const double bound = add_smoother(level, A, sizes);
       if (std::ssize(levels) == options_.max_levels || level.nonzeros > 3 * levels.front().nonzeros) break;
 
       const int fine_block = coarsener.block_size();
-      const Joined<T> P = coarsener.prolongation(A, sizes.diagonal, bound);
+      sizes.sums = HostVector<Real<T>>();
+      Joined<T> P = coarsener.prolongation(A, sizes.diagonal, bound);
       const GlobalIndex coarse_rows = P.halo->layout().global();
       const bool stalled =
           coarse_rows > options_.coarse_rows && coarse_rows > 0.9 * static_cast<double>(A.layout.global());
@@ -114,9 +115,12 @@ class LevelBuilder {
       Projection<T> next = from_blocks ? project(system_.matrix(), P, coarsener.block_size())
                                        : project(A, P, fine_block, coarsener.block_size());
       clear_floating_nodes(next, std::move(sizes.diagonal), coarsener.block_size());
-      level.R = fast(next.restriction);
-      next.restriction.block = {};  // This is the peak of the set-up's memory.
-      level.P = fast(P);
+      // This is the peak of the set-up's memory, so each form is dropped as soon as the next is made.
+      A.block = {};
+      std::optional narrow_P = split<W>(Joined<T>(std::move(P)));
+      std::optional narrow_R = split<W>(Joined<T>(std::move(next.restriction)));
+      level.P = fast(*std::exchange(narrow_P, std::nullopt));
+      level.R = fast(*std::exchange(narrow_R, std::nullopt));
       A = std::move(next.coarse);
     }
     return levels;
@@ -135,8 +139,8 @@ class LevelBuilder {
     return ghosts > 0 && ghosts < A.nonzeros / 16;
   }
 
-  std::unique_ptr<const FastMatrix<W>> fast(const Joined<T>& A) const {
-    return std::make_unique<const FastMatrix<W>>(split<W>(A), storage_);
+  std::unique_ptr<const FastMatrix<W>> fast(const Matrix<W>& A) const {
+    return std::make_unique<const FastMatrix<W>>(A, storage_);
   }
 
   std::shared_ptr<const FastMatrix<W>> finest_matrix() const {
