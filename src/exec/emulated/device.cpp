@@ -135,9 +135,12 @@ void Device::translate_pointers(const Call& call, std::span<void*> words) {
   const auto refuse = [&](const char* what) {
     fail<Error>("emulated device: {} was given {}", kernel_name(*call.type), what);
   };
+  // Longer programs, those of assembly, hold the arrays after which GCC 12 misplaces the padding.
+  const bool short_program = words.size_bytes() <= 384;
   for (void*& word : words) {
     std::uintptr_t used = 0;
-    if (call.used) std::memcpy(&used, call.used + (&word - words.data()) * sizeof word, sizeof used);
+    if (call.used && short_program)
+      std::memcpy(&used, call.used + (&word - words.data()) * sizeof word, sizeof used);
     const bool checked = used == ~std::uintptr_t{0};
     if (AddressSpace::on_device(word)) {
       void* translated = memory_.translate(word, 0);
