@@ -45,7 +45,7 @@ format:
 docs: all
 	build/linden options --markdown > docs/options.md
 
-bench: bench-spmv bench-solvers
+bench: bench-spmv bench-solvers bench-reuse bench-ranks bench-handover bench-assembly
 
 bench-spmv bench-solvers bench-assembly bench-ranks: bench-%: all
 	@scripts/install-deps.sh bench

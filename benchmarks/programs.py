@@ -21,13 +21,20 @@ Report: TypeAlias = dict[str, Any]
 Word: TypeAlias = str | Path
 
 
-def run(command: list[Word], **environment: str) -> Report:
+def run(command: list[Word], limit: float | None = None, /, **variables: str) -> Report:
+    """Raises subprocess.TimeoutExpired after `limit` seconds."""
     WORK.mkdir(parents=True, exist_ok=True)
     ANSWER.unlink(missing_ok=True)
-    done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, check=False)
-    if done.returncode != 0:
-        sys.exit(f"{' '.join(map(str, command))} ended with {done.returncode}:\n{done.stdout}{done.stderr}")
-    report: Report = json.loads(done.stdout)
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, env=os.environ | variables, stdout=pipe, stderr=pipe, text=True) as child:
+        try:
+            printed, complaints = child.communicate(timeout=limit)
+        except subprocess.TimeoutExpired:
+            child.terminate()  # Unlike a kill, this lets mpirun end its ranks.
+            raise
+    if child.returncode != 0:
+        sys.exit(f"{' '.join(map(str, command))} ended with {child.returncode}:\n{printed}{complaints}")
+    report: Report = json.loads(printed)
     return report
 
 
@@ -43,12 +50,12 @@ def linden(cores: int, *words: Word) -> Report:
     return run([BUILD / "linden", *words, "--threads", str(cores), "--json", "-o", ANSWER])
 
 
-def petsc(cores: int, *words: Word) -> Report:
+def petsc(cores: int, *words: Word, limit: float | None = None) -> Report:
     """A rank on each core."""
     flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "PETSc"], text=True).split()
     program = build_peer("petsc", "mpicxx", flags)
     launcher = ["mpirun", "--oversubscribe", "-n", str(cores)]
-    return run([*launcher, program, *words, "-answer", ANSWER], OMP_NUM_THREADS="1", **ALLOW_ROOT)
+    return run([*launcher, program, *words, "-answer", ANSWER], limit, OMP_NUM_THREADS="1", **ALLOW_ROOT)
 
 
 def dolfinx(cores: int, *words: Word) -> Report:

@@ -1,5 +1,6 @@
 """Races set-up plus solve, with no options, against the best of several PETSc and hypre configurations."""
 
+import subprocess
 import sys
 from dataclasses import dataclass
 
@@ -70,7 +71,12 @@ def run_heat(system: System, settings: race.Settings) -> tuple[Run, Run]:
         words += ["-ksp_rtol", str(TOLERANCE), "-ksp_pc_side", "left" if system.symmetric else "right"]
         words += ["-coordinates", system.coordinates] if system.coordinates else []
         words += ["-give_up_after", str(fastest(to_beat).seconds)] if to_beat else []
-        report = programs.petsc(settings.cores, *words)
+        # A set-up cannot give up by itself. The margin is for starting the ranks and reading the file.
+        limit = fastest(to_beat).seconds + 2 + system.path.stat().st_size / 1e8 if to_beat else None
+        try:
+            report = programs.petsc(settings.cores, *words, limit=limit)
+        except subprocess.TimeoutExpired:
+            return []
         solved = residual() <= PEER_ALLOWANCE * TOLERANCE
         return [Run(f"{method} + {name}", report["seconds"], report)] if solved else []
 
