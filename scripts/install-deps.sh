@@ -33,9 +33,9 @@ groups[hip]="
 "
 groups[lint]="
   clang-format-19
-  clang-tidy-19
+  clang-tidy-22
   git
-  libomp-19-dev
+  libomp-22-dev
   python3-venv
   shellcheck
 "

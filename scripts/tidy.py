@@ -18,7 +18,7 @@ LINT = ROOT / "build" / "lint"
 CLEAN = LINT / "clean"
 DATABASE = "compile_commands.json"
 # The compiler has had its say on warnings, and some of its flags mean nothing to Clang.
-TIDY = ["clang-tidy-19", "--quiet", "-p", str(LINT), "--extra-arg=-w"]
+TIDY = ["clang-tidy-22", "--quiet", "-p", str(LINT), "--extra-arg=-w"]
 
 
 def write_database() -> dict[Path, dict[str, str]]:
