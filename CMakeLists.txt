@@ -4,6 +4,7 @@ project(Linden VERSION 0.1.0 LANGUAGES CXX)
 option(LINDEN_WITH_MPI "Run on several ranks" ON)
 option(LINDEN_BUILD_TESTS "Build the test suite" ${PROJECT_IS_TOP_LEVEL})
 option(LINDEN_WARNINGS_AS_ERRORS "Stop at a compiler warning" OFF)
+option(LINDEN_SANITIZE "Check addresses and undefined behaviour, with portable kernels only" OFF)
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(LindenTargets)

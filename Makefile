@@ -10,6 +10,7 @@ PYTHON ?= /usr/bin/python3
 DEVICES ?= cuda hip
 
 .PHONY: all run configure-checked test test-sycl gpu-check lint format docs bench bench-spmv bench-solvers bench-assembly bench-ranks bench-reuse bench-handover clean
+.PHONY: sanitize fuzz
 .NOTPARALLEL:
 
 all:
@@ -32,6 +33,16 @@ test: configure-checked
 test-sycl: DEVICES = sycl
 test-sycl: configure-checked
 	JOBS=$(JOBS) scripts/test-sycl.sh $(ARGS)
+
+sanitize:
+	@scripts/install-deps.sh build test
+	cmake --preset sanitize
+	cmake --build build-sanitize --parallel $(JOBS)
+	ctest --preset sanitize
+
+fuzz: all
+	@scripts/install-deps.sh fuzz
+	JOBS=$(JOBS) scripts/fuzz.sh $(ARGS)
 
 gpu-check:
 	JOBS=$(JOBS) scripts/gpu-bundle.sh
@@ -61,4 +72,4 @@ bench-handover: all
 	build/benchmarks/handover/handover $(ARGS)
 
 clean:
-	rm -rf build build-debug build-gpu
+	rm -rf build build-debug build-fuzz build-gpu build-sanitize

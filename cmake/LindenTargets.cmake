@@ -14,6 +14,11 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
 endif()
 
+if(LINDEN_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
 add_library(linden_settings INTERFACE)
 target_include_directories(linden_settings INTERFACE
   "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/src")

@@ -9,6 +9,7 @@ groups[build]="
   ccache
   cmake
   g++
+  libarchive-dev
   libcli11-dev
   libfast-float-dev
   libfmt-dev
@@ -38,6 +39,11 @@ groups[lint]="
   libomp-22-dev
   python3-venv
   shellcheck
+"
+groups[fuzz]="
+  clang-19
+  libclang-rt-19-dev
+  python3
 "
 groups[bench]="
   gmsh

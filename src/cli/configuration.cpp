@@ -2,34 +2,19 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <filesystem>
 
 #include "core/fail.hpp"
+#include "core/json_text.hpp"
 #include "core/options.hpp"
+#include "core/text.hpp"
 #include "io/source.hpp"
 #include "solve/ginkgo.hpp"
 
 namespace linden::cli {
 namespace {
 
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view blanks = " \t\r\n\f\v\x1a", no_break_space = "\xC2\xA0";
-  for (std::size_t before = 0; before != text.size();) {
-    before = text.size();
-    text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-    text.remove_suffix(text.size() - (text.find_last_not_of(blanks) + 1));
-    if (text.starts_with(no_break_space)) text.remove_prefix(no_break_space.size());
-    if (text.ends_with(no_break_space)) text.remove_suffix(no_break_space.size());
-  }
-  return text;
-}
-
-std::string lower_case(std::string_view text) {
-  std::string result(text);
-  for (char& letter : result) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return result;
-}
+constexpr std::size_t most_settings = 1000;
 
 /// A comment starts with # or //, at a line's start or after a blank or a semicolon, outside quotes.
 std::string_view without_comment(std::string_view line) {
@@ -56,9 +41,7 @@ struct Setting {
 std::vector<Setting> read_settings(std::string_view text, const std::string& path) {
   std::vector<Setting> settings;
   for (int number = 1; !text.empty(); ++number) {
-    const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
-    std::string_view line = trimmed(without_comment(trimmed(text.substr(0, end))));
-    text.remove_prefix(std::min(end + (text.substr(end).starts_with("\r\n") ? 2 : 1), text.size()));
+    std::string_view line = trimmed(without_comment(trimmed(take_line(text))));
     if (line.ends_with(';')) line.remove_suffix(1);
     if (line.empty()) continue;
     const std::size_t equals = line.find('=');
@@ -69,6 +52,8 @@ std::vector<Setting> read_settings(std::string_view text, const std::string& pat
       fail("{}: expected key = value, not \"{}\"; a configuration is such lines, or a JSON object",
            setting.origin, line.substr(0, 60));
     }
+    if (settings.size() == most_settings)
+      fail("{}: there are more than {} settings", setting.origin, most_settings);
     for (const Setting& earlier : settings) {
       if (lower_case(earlier.key) == lower_case(setting.key) && earlier.text() != setting.text() &&
           (earlier.key == setting.key || lower_case(setting.key) != "preconditioner"))
@@ -90,7 +75,7 @@ std::string backend_for(const Setting& executor) {
 }
 
 Json read_json(std::string_view text, const std::string& path) {
-  const Json json = Json::parse(text, path);
+  const Json json = parse_settings(text, path);
   if (json.type() != Json::Type::object) fail("{}: a configuration is a JSON object, such as {{}}", path);
   return from_ginkgo(json);
 }
@@ -129,23 +114,20 @@ Configuration read_flat(const Communicator& comm, std::string_view text, const s
     }
   }
   for (const Setting& setting : own)
-    result.options.assign(setting.key + '=' + setting.text(), setting.origin);
+    result.options.assign(lower_case(setting.key) + '=' + setting.text(), setting.origin);
   return result;
 }
 
 bool looks_like_json(std::string_view text) {
-  for (text = trimmed(text); text.starts_with("//"); text = trimmed(text))
-    text.remove_prefix(std::min(text.find_first_of("\r\n"), text.size()));
-  return text.empty() || text.starts_with('{') || text.starts_with('[') || text.starts_with("/*");
+  while ((text = trimmed(text)).starts_with("//") || text.starts_with('#')) take_line(text);
+  return text.starts_with('{') || text.starts_with('[') || text.starts_with("/*");
 }
 
 }  // namespace
 
 Configuration read_configuration(const Communicator& comm, const std::string& path) {
-  const std::string whole = io::read_small_file(comm, path);
-  std::string_view text = whole;
-  if (constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF"; text.starts_with(byte_order_mark))
-    text.remove_prefix(byte_order_mark.size());
+  const std::string text = io::read_small_file(comm, path);
+  if (trimmed(text).empty()) fail("{}: the file is empty; a configuration with no options is {{}}", path);
   return looks_like_json(text) ? Configuration{read_json(text, path)} : read_flat(comm, text, path);
 }
 

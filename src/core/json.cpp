@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/fail.hpp"
+#include "core/json_text.hpp"
 
 namespace linden {
 
@@ -74,6 +75,8 @@ Json& Json::assign(std::string_view assignment, std::string_view source) {
   if (equals == std::string_view::npos || equals == 0) fail("--set {}: expected KEY.PATH=VALUE", assignment);
   const std::string_view text = assignment.substr(equals + 1);
   const std::string origin = source.empty() ? fmt::format("--set {}", assignment) : std::string(source);
+  if (std::ranges::count(assignment.substr(0, equals), '.') >= deepest_json)
+    fail("{}: the key is nested more than {} deep", origin, deepest_json);
   Json value(text);
   try {
     value = parse(text, origin);

@@ -1,24 +1,30 @@
 // Json to and from text: the only file that needs the JSON library.
 
+#include "core/json_text.hpp"
+
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <optional>
+#include <span>
 #include <sstream>
 
 #include "core/fail.hpp"
-#include "linden/json.hpp"
+#include "core/text.hpp"
 
 namespace linden {
 
 /// Receives the parser's events and notes the line of each value.
 class JsonBuilder final : public nlohmann::json::json_sax_t {
  public:
-  JsonBuilder(std::string_view text, std::string_view source)
-      : text_(text), source_(source), stream_(std::string(text)) {}
+  using Sections = std::span<const std::string_view>;
+
+  /// See parse_settings for `named_by_user`; without it, all keys stay as written.
+  JsonBuilder(std::string_view text, std::string_view source, std::optional<Sections> named_by_user = {})
+      : text_(standard_json(text)), source_(source), named_by_user_(named_by_user), stream_(text_) {}
 
   Json build() {
-    nlohmann::json::sax_parse(stream_, this, nlohmann::json::input_format_t::json, /*strict=*/true,
-                              /*ignore_comments=*/true);
+    nlohmann::json::sax_parse(stream_, this);
     return std::move(root_);
   }
 
@@ -37,6 +43,10 @@ class JsonBuilder final : public nlohmann::json::json_sax_t {
   bool end_array() override { return close(); }
 
   bool key(string_t& key) override {
+    if (named_by_user_ && (open_.size() != 2 || std::ranges::count(*named_by_user_, open_[1].key()) == 0))
+      key = lower_case(key);
+    if (open_.back().items().size() == most_keys)
+      fail("{}: an object has more than {} keys", here(), most_keys);
     if (open_.back().find(key)) fail("{}: the key \"{}\" appears twice", here(), key);
     key_ = key;
     return true;
@@ -52,7 +62,7 @@ class JsonBuilder final : public nlohmann::json::json_sax_t {
   }
 
  private:
-  static constexpr std::size_t deepest = 100;
+  static constexpr std::size_t most_keys = 10000;
 
   /// The parser has read at most one character past the value that it reports.
   std::string here() {
@@ -75,7 +85,7 @@ class JsonBuilder final : public nlohmann::json::json_sax_t {
   bool add(Json value) { return attach(placed(std::move(value))); }
 
   bool open(Json container) {
-    if (open_.size() == deepest) fail("{}: JSON is nested more than {} deep", here(), deepest);
+    if (open_.size() == deepest_json) fail("{}: JSON is nested more than {} deep", here(), deepest_json);
     open_.push_back(placed(std::move(container)));
     return true;
   }
@@ -86,7 +96,9 @@ class JsonBuilder final : public nlohmann::json::json_sax_t {
     return attach(std::move(finished));
   }
 
-  std::string_view text_, source_;
+  std::string text_;
+  std::string_view source_;
+  std::optional<Sections> named_by_user_;
   std::istringstream stream_;
   std::streamoff counted_ = 0;
   int line_ = 1;
@@ -126,6 +138,11 @@ nlohmann::ordered_json convert(const Json& value) {
 }  // namespace
 
 Json Json::parse(std::string_view text, std::string_view source) { return JsonBuilder(text, source).build(); }
+
+Json parse_settings(std::string_view text, std::string_view source,
+                    std::initializer_list<std::string_view> named_by_user) {
+  return JsonBuilder(text, source, JsonBuilder::Sections(named_by_user)).build();
+}
 
 std::string Json::dump(int indent) const {
   return convert(*this).dump(indent, ' ', /*ensure_ascii=*/false, nlohmann::json::error_handler_t::replace);

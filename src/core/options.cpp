@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "core/fail.hpp"
+#include "core/text.hpp"
 
 namespace linden {
 namespace {
@@ -102,7 +103,8 @@ int OptionReader::choose(std::string_view key, int fallback, std::span<const std
                          std::string_view help) {
   int choice = fallback;
   if (const Json* given = declare(key, names[fallback], fmt::format("{}", fmt::join(names, ", ")), help)) {
-    choice = static_cast<int>(std::find(names.begin(), names.end(), given->text()) - names.begin());
+    choice = static_cast<int>(std::ranges::find(names, lower_case(trimmed(given->text())), lower_case) -
+                              names.begin());
     if (choice == std::ssize(names)) {
       fail("{}{} cannot be {}{}", located(*given), path_to(key), given->dump(),
            suggestion(given->text(), names));

@@ -3,13 +3,14 @@
 
 #include <fmt/format.h>
 
-#include <cctype>
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <numbers>
 
 #include "core/fail.hpp"
 #include "core/options.hpp"
+#include "core/text.hpp"
 #include "fem/formula.hpp"
 
 namespace linden {
@@ -71,7 +72,7 @@ class Parser {
 
   /// Skips blanks first.
   bool at_end() {
-    while (place_ < text_.size() && std::isspace(static_cast<unsigned char>(text_[place_]))) ++place_;
+    while (place_ < text_.size() && trimmed(text_.substr(place_, 1)).empty()) ++place_;
     return place_ == text_.size();
   }
 
@@ -169,8 +170,7 @@ class Parser {
       return inside;
     }
     const std::size_t start = place_;
-    if (!at_end() && (std::isdigit(static_cast<unsigned char>(text_[start])) || text_[start] == '.'))
-      return number();
+    if (!at_end() && (is_digit(text_[start]) || text_[start] == '.')) return number();
     while (place_ < text_.size() && Formula::is_name_character(text_[place_])) ++place_;
     const std::string_view name = text_.substr(start, place_ - start);
     if (name.empty()) refuse(start, "a number, a name or \"(\" is missing");
@@ -178,16 +178,19 @@ class Parser {
   }
 
   Formula number() {
+    // Fortran writes D for the exponent's E.
+    std::string digits(text_.substr(place_, text_.find_first_not_of("0123456789.+-eEdD", place_) - place_));
+    std::ranges::replace_if(digits, [](char c) { return c == 'd' || c == 'D'; }, 'e');
     double value = 0;
-    const auto [end, error] = std::from_chars(text_.data() + place_, text_.data() + text_.size(), value);
+    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
     if (error != std::errc()) refuse(place_, "this is not a number that a double can hold");
-    place_ = end - text_.data();
+    place_ += end - digits.data();
     return value;
   }
 
   Formula named(std::string_view name, std::size_t start) const {
     if (const auto found = names_.find(name); found != names_.end()) return found->second;
-    if (name == "pi") return std::numbers::pi;
+    if (lower_case(name) == "pi") return std::numbers::pi;
     for (int i = 0; i < variable::first_field; ++i)
       if (name == variable_names[i]) return Formula::of(i);
     std::vector<std::string_view> known(std::begin(variable_names), std::end(variable_names));
@@ -200,7 +203,7 @@ class Parser {
     std::vector<std::string_view> known;
     for (const Function& function : functions) {
       known.push_back(function.name);
-      if (function.name != name) continue;
+      if (function.name != lower_case(name)) continue;
       std::vector<Formula> arguments{nested(&Parser::conditional)};
       while (accept(",")) arguments.push_back(nested(&Parser::conditional));
       expect(")");
@@ -225,8 +228,7 @@ class Parser {
 }  // namespace
 
 bool Formula::is_name_character(char c) {
-  const auto byte = static_cast<unsigned char>(c);
-  return std::isalnum(byte) || c == '_' || byte >= 0x80;
+  return is_letter(c) || is_digit(c) || c == '_' || static_cast<unsigned char>(c) >= 0x80;
 }
 
 Formula Formula::parse(std::string_view text, const Names& names) { return Parser(text, names).whole(); }

@@ -10,8 +10,6 @@
 namespace linden::io {
 namespace {
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 /// The forms that fast_float leaves: +1, 1.5D+01, and 1.5-100, where Fortran ran out of room.
 std::optional<double> parse_unusual(std::string_view word) {
   if (word.size() > 1 && word[0] == '+' && word[1] != '-') word.remove_prefix(1);
@@ -88,18 +86,6 @@ std::string quoted(std::string_view text) {
         c >= ' ' && c <= '~' ? std::string(1, c) : fmt::format("\\x{:02x}", static_cast<unsigned char>(c));
   }
   return fmt::format("\"{}{}\"", shown, text.size() > longest ? "..." : "");
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return lower;
-}
-
-std::string_view without_mark(std::string_view text) {
-  constexpr std::string_view mark = "\xef\xbb\xbf";
-  while (text.starts_with(mark)) text.remove_prefix(mark.size());
-  return text;
 }
 
 }  // namespace linden::io

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/text.hpp"
 #include "linden/error.hpp"
 
 namespace linden::io {
@@ -83,9 +84,7 @@ class Scanner {
 /// Text from a file, shortened and made safe to print.
 std::string quoted(std::string_view text);
 
-std::string lower_case(std::string_view text);
-
-/// `text` without its byte-order mark, if it has one.
-std::string_view without_mark(std::string_view text);
+using linden::lower_case;
+using linden::without_mark;
 
 }  // namespace linden::io

@@ -4,6 +4,7 @@
 
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
+#include "core/text.hpp"
 #include "io/transfer.hpp"
 
 namespace linden::io {
@@ -121,8 +122,8 @@ std::string read_small_file(const Communicator& comm, const std::string& path) {
   constexpr std::size_t largest = std::size_t{16} << 20;
   Source source(comm, path);
   for (std::size_t count = 1 << 12; count <= largest; count *= 4) {
-    std::string text = source.read(0, count);
-    if (text.size() < count) return text;
+    const std::string text = source.read(0, count);
+    if (text.size() < count) return as_utf8(without_mark(text));
   }
   fail("{}: it is larger than {} MiB, the limit for such a file", path, largest >> 20);
 }

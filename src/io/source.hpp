@@ -46,7 +46,7 @@ class Source {
   std::int64_t window_start_ = 0;
 };
 
-/// All of a small text file, such as a configuration, on every rank. Collective.
+/// All of a small text file, such as a configuration, as UTF-8 with no mark, on every rank. Collective.
 std::string read_small_file(const Communicator& comm, const std::string& path);
 
 }  // namespace linden::io

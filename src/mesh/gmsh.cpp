@@ -87,22 +87,25 @@ class GmshReader {
     bool between_partitions = false;
   };
 
-  void read_section(const std::string& name) {
-    const std::string end = "$End" + name;
-    if (name == "NOD") fail<LineError>("version 1 of Gmsh's format is not supported; save it as 4.1 or 2.2");
-    if (version_ == 0 && (name == "Nodes" || name == "Elements"))
-      fail<LineError>("${} comes before $MeshFormat", name);
-    if (name.starts_with("End"))
+  void read_section(const std::string& written) {
+    const std::string name = lower_case(written), end = "$End" + written;
+    if (name == "nod") fail<LineError>("version 1 of Gmsh's format is not supported; save it as 4.1 or 2.2");
+    if (version_ == 0 && (name == "nodes" || name == "elements"))
+      fail<LineError>("${} comes before $MeshFormat", written);
+    if (name.starts_with("end"))
       fail<LineError>("{} ends a section that has not begun", io::quoted(in_.text()));
+    const auto at_end = [&] {
+      return in_.text().size() == end.size() && lower_case(in_.text()) == lower_case(end);
+    };
     in_.line_done();
     if (!read_content(name)) {
       const std::string shown = io::quoted(end);
-      while (in_.text() != end) in_.line(shown);
+      while (!at_end()) in_.line(shown);
       return;
     }
     in_.end_record(end);
     in_.line(end);
-    if (in_.text() != end) {
+    if (!at_end()) {
       fail<LineError>("found {} where {} should be; the section holds more than its counts say",
                       io::quoted(in_.text()), end);
     }
@@ -110,17 +113,17 @@ class GmshReader {
 
   /// False for a section that is of no use here.
   bool read_content(std::string_view name) {
-    if (name == "MeshFormat") {
+    if (name == "meshformat") {
       read_format();
-    } else if (name == "PhysicalNames") {
+    } else if (name == "physicalnames") {
       read_names();
-    } else if (version_ == 4 && (name == "Entities" || name == "PartitionedEntities")) {
-      read_entities(name != "Entities");
-    } else if (name == "Nodes" || name == "ParametricNodes") {
-      version_ == 4 ? read_nodes_4() : read_nodes_2(name != "Nodes");
-    } else if (name == "Elements") {
+    } else if (version_ == 4 && (name == "entities" || name == "partitionedentities")) {
+      read_entities(name != "entities");
+    } else if (name == "nodes" || name == "parametricnodes") {
+      version_ == 4 ? read_nodes_4() : read_nodes_2(name != "nodes");
+    } else if (name == "elements") {
       version_ == 4 ? read_elements_4() : read_elements_2();
-    } else if (name == "NodeData") {
+    } else if (name == "nodedata") {
       read_node_data();
     } else {
       return false;
@@ -154,7 +157,7 @@ class GmshReader {
 
   static std::string unquoted(std::string_view text) {
     const std::size_t open = text.find('"'), close = text.rfind('"');
-    return std::string(open < close ? text.substr(open + 1, close - open - 1) : text);
+    return as_utf8(open < close ? text.substr(open + 1, close - open - 1) : text);
   }
 
   void read_names() {

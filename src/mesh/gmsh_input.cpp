@@ -11,8 +11,7 @@ using io::LineError;
 GmshInput::GmshInput(const std::string& path) : source_(Communicator(), path), window_(std::size_t{1} << 18) {
   refill();
   const std::string_view head(window_.data(), end_);
-  at_ = head.size() - io::without_mark(head).size();
-  if (head.find('\n') == head.npos && head.find('\r') != head.npos) line_end_ = '\r';
+  at_ = head.size() - without_mark(head).size();
 }
 
 bool GmshInput::refill() {
@@ -31,15 +30,29 @@ void GmshInput::need(std::size_t bytes, std::string_view what) {
   }
 }
 
+std::size_t GmshInput::line_length() {
+  constexpr std::size_t longest_line = std::size_t{16} << 20;
+  const auto ends_line = [&](char c) { return c == '\n' || (c == '\r' && !binary_); };
+  for (;;) {
+    const char *begin = window_.data() + at_, *end = window_.data() + end_;
+    const std::size_t length = std::find_if(begin, end, ends_line) - begin;
+    // A binary section that is passed over may go any way without a line end, so it comes in pieces.
+    if (length >= longest_line && !binary_) {
+      ++line_number_;
+      fail<LineError>("the line is longer than {} MiB", longest_line >> 20);
+    }
+    if (at_ + length + 1 < end_ || length >= longest_line || !refill()) return length;
+  }
+}
+
 bool GmshInput::next_line() {
   for (;;) {
-    const auto rest = [&] { return std::string_view(window_.data() + at_, end_ - at_); };
-    std::size_t length = rest().find(line_end_);
-    while (length == std::string_view::npos && refill()) length = rest().find(line_end_);
-    line_ = rest().substr(0, length);
+    const std::size_t length = line_length();
+    const std::string_view rest(window_.data() + at_, end_ - at_);
+    line_ = rest.substr(0, length);
     scanner_ = io::Scanner(line_);
-    if (at_ == end_) return false;
-    at_ = std::min(at_ + line_.size() + 1, end_);
+    if (rest.empty()) return false;
+    at_ = std::min(at_ + length + (rest.substr(length).starts_with("\r\n") ? 2 : 1), end_);
     ++line_number_;
     if (scanner_.has_word()) return true;
   }
@@ -48,12 +61,6 @@ bool GmshInput::next_line() {
 io::Scanner& GmshInput::line(std::string_view what) {
   if (!next_line()) fail<LineError>("the file ends where {} should be; it seems to be cut short", what);
   return scanner_;
-}
-
-std::string_view GmshInput::text() const {
-  constexpr std::string_view blanks = " \t\r\v\f\x1a";
-  const std::size_t first = line_.find_first_not_of(blanks);
-  return first == line_.npos ? "" : line_.substr(first, line_.find_last_not_of(blanks) + 1 - first);
 }
 
 std::int64_t GmshInput::count_line(std::string_view what) {
@@ -82,7 +89,7 @@ double GmshInput::any_real(std::string_view what) {
   if (binary_) return raw<double>(what);
   const std::string_view word = scanner_.word(what);
   if (word.find_first_of("nN") != word.npos) {
-    const std::string name = io::lower_case(word.substr(word[0] == '-' || word[0] == '+'));
+    const std::string name = lower_case(word.substr(word[0] == '-' || word[0] == '+'));
     if (name == "nan") return std::nan("");
     if (name == "inf") return word[0] == '-' ? -HUGE_VAL : HUGE_VAL;
   }

@@ -21,7 +21,7 @@ class GmshInput {
   /// The same, but the file may not end.
   io::Scanner& line(std::string_view what);
   /// The current line, without blanks at its ends.
-  std::string_view text() const;
+  std::string_view text() const { return trimmed(line_); }
   /// Passes over the words that are left on the current line.
   void line_done() { scanner_ = io::Scanner(""); }
   /// A line that holds one count, which is text even in a binary file.
@@ -76,6 +76,8 @@ class GmshInput {
   }
   [[noreturn]] static void refuse_negative(std::int64_t value, std::string_view what);
   void need(std::size_t bytes, std::string_view what);
+  /// Of the line at `at_`, which is then in the window with its line end.
+  std::size_t line_length();
   /// Reads on, keeping the bytes from `at_`. False if there are no more.
   bool refill();
 
@@ -85,7 +87,6 @@ class GmshInput {
   std::int64_t window_start_ = 0, line_number_ = 0;
   std::string_view line_;
   io::Scanner scanner_{""};
-  char line_end_ = '\n';
   bool binary_ = false, swapped_ = false;
   int size_bytes_ = 8;
 };

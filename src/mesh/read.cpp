@@ -34,15 +34,17 @@ void require_flat(const meshing::WholeMesh& whole, const std::string& path) {
 }  // namespace
 
 bool is_mesh_file(const std::string& path) {
-  const std::string name = io::lower_case(path);
+  const std::string name = lower_case(path);
   if (name.ends_with(".msh") || name.ends_with(".msh.gz")) return true;
   std::error_code unreadable;
   if (!std::filesystem::is_regular_file(path, unreadable)) return false;
   try {
-    const std::string head = io::Source(Communicator(), path).read(0, 64);
-    const std::string_view text = io::without_mark(head);
-    const std::string_view start = text.substr(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
-    return start.starts_with("$MeshFormat") || start.starts_with("$Comments");
+    const std::string head = lower_case(io::Source(Communicator(), path).read(0, 4096));
+    for (std::string_view text = without_mark(head); !text.empty();) {
+      const std::string_view line = trimmed(take_line(text));
+      if (line == "$meshformat" || line == "$comments") return true;
+    }
+    return false;
   } catch (const InputError&) {
     return false;  // Whoever reads it will say why.
   }

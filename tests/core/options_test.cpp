@@ -1,9 +1,34 @@
 #include "core/options.hpp"
 
+#include "core/json_text.hpp"
 #include "support/executors.hpp"
 
 namespace linden::test {
 namespace {
+
+TEST(Json, ForgivesHowItWasTyped) {
+  const std::string clean = R"({"a":[1,0.5,-0.5,2.0,1e-08],"b":true,"c":"1D5, ] // # x"})";
+  EXPECT_EQ(Json::parse("\xef\xbb\xbf# one\r{\"a\":\xc2\xa0[+1, .5, -.5, 2., 1D-8, /* , */ ], // two\r\n"
+                        "\"b\": True, \"c\": \"1D5, ] // # x\",\n}\x1a")
+                .dump(),
+            clean);
+  EXPECT_EQ(Json::parse("/*\r\n*/\r{\r\"a\": 1}", "f").at("a").origin(), "f:4");
+  for (const char* text : {"[,]", "[1,,]", "[1 2]", "[.]", "[+-1]", "[1] /*", "[NaN]", "\"a"})
+    EXPECT_TRUE(refuses([&] { Json::parse(text); }, {"not valid JSON"})) << text;
+}
+
+TEST(Json, FoldsTheCaseOfKeywordsButNotOfTheUsersNames) {
+  EXPECT_EQ(parse_settings(R"({"Probes": {"Tip": {"At": 1}}, "TIME": {"End": "X"}})", "f", {"probes"}).dump(),
+            R"({"probes":{"Tip":{"at":1}},"time":{"end":"X"}})");
+  EXPECT_TRUE(refuses([] { parse_settings(R"({"a": 1, "A": 2})", "f"); }, {"twice"}));
+}
+
+TEST(Json, HasLimits) {
+  std::string wide = "{";
+  for (int key = 0; key <= 10000; ++key) wide += '"' + std::to_string(key) + "\": 0,";
+  EXPECT_TRUE(refuses([&] { Json::parse(wide); }, {"more than 10000 keys"}));
+  EXPECT_TRUE(refuses([] { Json::object().assign(std::string(1000000, '.') + "=1", "f"); }, {"nested"}));
+}
 
 TEST(Json, ReadsBackWhatItWrites) {
   const std::string text = R"({"b":[1,0.1,1e-300,true,null],"a":{"name":"x\"é"},"big":9007199254740993})";

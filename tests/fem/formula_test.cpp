@@ -20,6 +20,8 @@ TEST(Formula, FollowsTheUsualPrecedence) {
                                                   {"12/u/3", 2},
                                                   {"2*-u + +1", -3},
                                                   {"u**3", 8},
+                                                  {"1.5D1*u + 5d-1", 30.5},
+                                                  {"COS(Pi*u)", 1},
                                                   {"1.5e1*u + .5", 30.5},
                                                   {"u^1.5", std::sqrt(8)},
                                                   {"u^x", std::pow(2, 0.3)},

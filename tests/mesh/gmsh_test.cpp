@@ -1,4 +1,5 @@
 #include "core/hash.hpp"
+#include "core/text.hpp"
 #include "mesh/gmsh_writer.hpp"
 #include "mesh/refine.hpp"
 
@@ -60,10 +61,15 @@ TEST(Gmsh, EveryElementReadsBackInEveryDialect) {
 TEST(Gmsh, ForgivesWhatEditorsDo) {
   for (const std::string& text :
        {replaced(square, "\n", "\r\n"), replaced(square, "\n", "\r"), replaced(square, "\n", " \n\n\t"),
-        replaced(square, " ", "\t "), "\xef\xbb\xbf" + std::string(square), gzip(square),
+        replaced(square, " ", "\t "), "\xef\xbb\xbf" + std::string(square), gzip(square), lower_case(square),
+        replaced(square, " 0\n", " 0\r"),
         "$Comments\n$Nodes\n$EndComments\n" + std::string(square.substr(0, square.size() - 1))}) {
     EXPECT_NEAR(volume(read_text(text)), 1, 1e-15);
   }
+}
+
+TEST(Gmsh, RefusesAnEndlessLine) {
+  EXPECT_TRUE(refuses_edit("2.2", std::string(17 << 20, '2'), {"a.msh:2:", "longer than 16 MiB"}));
 }
 
 TEST(Gmsh, NamesTheLineAndTheCause) {

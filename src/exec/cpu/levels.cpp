@@ -28,7 +28,8 @@ struct Level {
 
 std::vector<Level> supported_levels() {
   std::vector<Level> levels;
-#if defined(__x86_64__)
+#if defined(LINDEN_PORTABLE_ONLY)
+#elif defined(__x86_64__)
   if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
       __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq")) {
     levels.push_back({"avx512", avx512::add_kernels});

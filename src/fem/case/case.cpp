@@ -4,6 +4,8 @@
 #include <filesystem>
 
 #include "core/fail.hpp"
+#include "core/json_text.hpp"
+#include "core/text.hpp"
 #include "io/source.hpp"
 #include "linden/simulate.hpp"
 #include "solve/config.hpp"
@@ -21,7 +23,7 @@ Box read_box(const Entry& entry, Scope& scope) {
   Box box;
   box.element = std::array{ElementType::line2, ElementType::quad4, ElementType::hex8}[cells.size() - 1];
   if (const Entry element = entry["element"]) {
-    const std::string& name = element.text();
+    const std::string name = lower_case(trimmed(element.text()));
     box.element = element.origin().blame([&] { return element_named(name); });
   }
   const ElementTraits& kind = traits(box.element);
@@ -189,7 +191,9 @@ Case parse_case(const Json& description) {
 }
 
 Json read_case(const Context& context, const std::string& path) {
-  Json description = Json::parse(io::read_small_file(context.comm(), path), path);
+  Json description = parse_settings(
+      io::read_small_file(context.comm(), path), path,
+      {"constants", "formulas", "random", "regions", "boundaries", "probes", "lines", "integrals"});
   if (description.type() != Json::Type::object)
     fail("{}: a case is a JSON object, with a key \"mesh\"", path);
   if (const Json* mesh = description.find("mesh"); mesh && !mesh->text().empty())

@@ -6,6 +6,7 @@
 
 #include "core/fail.hpp"
 #include "core/options.hpp"
+#include "core/text.hpp"
 
 namespace linden {
 
@@ -68,7 +69,7 @@ bool Entry::boolean() const {
 }
 
 int Entry::choice(std::initializer_list<std::string_view> names) const {
-  const auto* const found = std::ranges::find(names, json().text());
+  const auto* const found = std::ranges::find(names, lower_case(trimmed(json().text())));
   if (found == names.end()) expected(fmt::format("one of {}", fmt::join(names, ", ")));
   return static_cast<int>(found - names.begin());
 }

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+#include "linden/json.hpp"
+
+namespace linden {
+
+/// Objects, arrays and dotted keys nest no deeper than this.
+inline constexpr std::size_t deepest_json = 100;
+
+/// As Json::parse, but keys are keywords, and come out in lower case. In the sections that
+/// `named_by_user` lists they are the user's own names, and stay as written.
+Json parse_settings(std::string_view text, std::string_view source,
+                    std::initializer_list<std::string_view> named_by_user = {});
+
+/// Standard JSON, on the same lines, for JSON as people type it: with comments, trailing commas, any
+/// line ends, no-break spaces, True, +1, .5, 1. and 1D-8. Anything else is left for the parser to refuse.
+std::string standard_json(std::string_view text);
+
+}  // namespace linden

@@ -1,0 +1,31 @@
+#pragma once
+
+// What every reader of text shares. The locale plays no part in any of it.
+
+#include <string>
+#include <string_view>
+
+namespace linden {
+
+inline constexpr std::string_view no_break_space = "\xc2\xa0", typographic_minus = "\xe2\x88\x92";
+
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+
+std::string lower_case(std::string_view text);
+
+/// Without the blanks, no-break spaces and line ends at either end.
+std::string_view trimmed(std::string_view text);
+
+/// `text` without its byte-order mark, if it has one.
+std::string_view without_mark(std::string_view text);
+
+/// Takes the first line off `text`, and returns it without its LF, CRLF or CR.
+std::string_view take_line(std::string_view& text);
+
+/// Text that is not valid UTF-8 is taken for Latin-1, as older editors save it.
+std::string as_utf8(std::string_view text);
+
+void append_utf8(std::string& text, char32_t code);
+
+}  // namespace linden

@@ -1,0 +1,39 @@
+# libFuzzer targets; scripts/fuzz.sh builds and runs them. Clang compiles only the parsers, with
+# coverage and sanitizers. All else comes from the ordinary build in LINDEN_BUILD.
+cmake_minimum_required(VERSION 3.25)
+project(LindenFuzz LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(src "${PROJECT_SOURCE_DIR}/../../src")
+include_directories("${src}" "${src}/../include")
+add_compile_options(-O1 -gline-tables-only -Wno-sign-compare -D_GLIBCXX_ASSERTIONS
+  -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+add_link_options(-fsanitize=fuzzer,address,undefined)
+
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI REQUIRED COMPONENTS CXX)
+set(libraries fem mesh solve io sparse comm exec core)
+list(TRANSFORM libraries REPLACE ".+" "${LINDEN_BUILD}/src/\\0/liblinden_\\0.a")
+
+# parsers(NAME pattern...): an object library of the sources below src/ that match.
+function(parsers name)
+  list(TRANSFORM ARGN PREPEND "${src}/")
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  add_library(${name} OBJECT ${sources})
+endfunction()
+
+function(fuzz_target name)
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} harness text ${ARGN} ${libraries} MPI::MPI_CXX archive fmt hwloc metis z -l:libgomp.so.1)
+endfunction()
+
+add_library(harness OBJECT harness.cpp)
+parsers(text core/text.cpp io/scanner.cpp)
+parsers(json core/json*.cpp core/options.cpp)
+parsers(configuration cli/configuration.cpp solve/ginkgo.cpp)
+parsers(case fem/formula*.cpp fem/case/case.cpp fem/case/entry.cpp fem/case/scope.cpp)
+parsers(gmsh mesh/gmsh*.cpp mesh/organize.cpp mesh/faces.cpp mesh/orient.cpp mesh/hilbert.cpp)
+
+fuzz_target(configurations json configuration)
+fuzz_target(cases json case)
+fuzz_target(meshes gmsh)

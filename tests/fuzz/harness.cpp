@@ -1,0 +1,30 @@
+#include "harness.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdint>
+#include <cstdlib>
+
+#include "core/host_memory.hpp"
+
+namespace linden {
+
+// These stand in for core/host_memory.cpp. The sanitizer then sees every block, and the machine seems
+// small, so a reader that allocates on a header's word passes libFuzzer's limit on one allocation.
+void* allocate_host(std::size_t bytes) { return ::operator new(bytes, std::align_val_t{64}); }
+void release_host(void* memory, std::size_t /*bytes*/) noexcept {
+  ::operator delete(memory, std::align_val_t{64});
+}
+std::size_t available_host_bytes() { return std::size_t{16} << 20; }
+
+}  // namespace linden
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  static const int file = memfd_create("input", 0);
+  static const std::string path = "/proc/self/fd/" + std::to_string(file);
+  if (ftruncate(file, 0) != 0 || pwrite(file, data, size, 0) != static_cast<ssize_t>(size)) std::abort();
+  linden::fuzz::may_refuse(
+      [&] { linden::fuzz::try_input({reinterpret_cast<const char*>(data), size}, path); });
+  return 0;
+}
