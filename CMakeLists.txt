@@ -23,6 +23,7 @@ add_subdirectory(src/solve)
 add_subdirectory(src/host)
 add_subdirectory(src/mesh)
 add_subdirectory(src/fem)
+add_subdirectory(src/wafer)
 add_subdirectory(src/bench)
 add_subdirectory(src/cli)
 

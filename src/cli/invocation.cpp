@@ -26,6 +26,12 @@ Invocation Invocation::configured_by(const std::string& file) const {
   return result;
 }
 
+Invocation Invocation::alone() const {
+  Invocation result = *this;
+  if (context_.ranks() > 1) result.context_ = Context(Communicator(), flags_.context);
+  return result;
+}
+
 Json Invocation::options() const {
   Json options = from_file_;
   for (const std::string& assignment : flags_.assignments) options.assign(assignment);

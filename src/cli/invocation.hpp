@@ -35,6 +35,8 @@ class Invocation {
   const Context& context() const { return context_; }
   /// This run under a configuration file, if one is named. The flags win over the file. Collective.
   Invocation configured_by(const std::string& file) const;
+  /// This run on the calling rank only, for work that is not shared among ranks.
+  Invocation alone() const;
   /// The file's options, with each `--set` on top.
   Json options() const;
   /// Each `--set`, as typed.

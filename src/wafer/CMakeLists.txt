@@ -1,0 +1,1 @@
+linden_folder(wafer USES linden_solve)

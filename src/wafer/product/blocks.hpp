@@ -1,0 +1,52 @@
+#pragma once
+
+// A PE's block of the matrix: compressed rows over just the rows and columns that it touches.
+
+#include "wafer/machine/wafer.hpp"
+
+namespace linden::wafer {
+
+/// A count for a census. One too large for an `int` is far too large for a PE.
+inline int saturated(Offset count) {
+  return static_cast<int>(std::min<Offset>(count, std::numeric_limits<int>::max()));
+}
+
+/// The size of each PE's block.
+struct Census {
+  Shares entries, rows, columns;
+
+  /// Of the block with its x and y.
+  std::int64_t bytes(int pe) const {
+    return std::int64_t{6} * entries.count(pe) + std::int64_t{6} * rows.count(pe) +
+           std::int64_t{4} * columns.count(pe);
+  }
+};
+
+/// All blocks, end to end, as the worker prepares them. The arrays start unset.
+struct PackedBlocks {
+  explicit PackedBlocks(const Census& census)
+      : values(census.entries.total()), slots(census.entries.total()), row_ends(census.rows.total()) {}
+
+  HostVector<float> values;
+  HostVector<std::uint16_t> slots;  ///< Each entry's column, among the block's own.
+  HostVector<std::uint16_t> row_ends;
+};
+
+/// The blocks on the wafer.
+class Blocks {
+ public:
+  /// Charges the worker for having packed them.
+  Blocks(Wafer& wafer, const Census& census, PackedBlocks packed);
+
+  /// Each PE computes its y from its x.
+  void multiply();
+
+  Field<float> x, y;
+
+ private:
+  Wafer& wafer_;
+  Field<float> values_;
+  Field<std::uint16_t> slots_, row_ends_;
+};
+
+}  // namespace linden::wafer

@@ -1,0 +1,145 @@
+#include "wafer/product/plan.hpp"
+
+#include <cmath>
+
+#include "core/fail.hpp"
+#include "wafer/product/host_pipeline.hpp"
+
+namespace linden::wafer {
+namespace {
+
+/// 1, 2, 3, 4, 6, 8, 12 and so on, and `most`.
+std::vector<int> sides_up_to(int most) {
+  std::vector<int> sides;
+  for (int power = 1; power < most; power *= 2) {
+    sides.push_back(power);
+    if (power > 1 && power * 3 / 2 < most) sides.push_back(power * 3 / 2);
+  }
+  sides.push_back(most);
+  return sides;
+}
+
+class GridSearch {
+ public:
+  GridSearch(const Pattern& A, const Machine& machine, const Workload& workload)
+      : A_(A), machine_(machine), workload_(workload), nonzeros_(static_cast<double>(A.offsets.back())) {}
+
+  /// Grids are cut up in the order of their promise, until none left can win by much.
+  std::optional<Plan> fastest() const {
+    std::vector<std::pair<double, Grid>> candidates;
+    for (const int width : sides_up_to(machine_.grid.width)) {
+      for (const int height : sides_up_to(machine_.grid.height)) {
+        const Grid grid{width, height};
+        if (might_fit(grid)) candidates.emplace_back(cycles(grid, nonzeros_ / grid.pes()), grid);
+      }
+    }
+    std::ranges::stable_sort(candidates, {}, &std::pair<double, Grid>::first);
+    std::optional<Plan> best;
+    double best_cycles = 0;
+    for (const auto& [promise, grid] : candidates) {
+      if (best && promise > 0.95 * best_cycles) break;
+      Plan candidate = plan(grid);
+      if (!candidate.fits) continue;
+      int most = 0;
+      for (int pe = 0; pe < grid.pes(); ++pe) most = std::max(most, candidate.census().entries.count(pe));
+      if (best && cycles(grid, most) >= best_cycles) continue;
+      best_cycles = cycles(grid, most);
+      best = std::move(candidate);
+    }
+    return best;
+  }
+
+  /// By bisection among the grids that are as square as the machine allows.
+  std::optional<Plan> smallest() const {
+    std::vector<Grid> grids{{1, 1}};
+    for (Grid grid = grids.front(); grid != machine_.grid; grids.push_back(grid)) {
+      const bool widen = grid.height == machine_.grid.height ||
+                         (grid.width < grid.height && grid.width < machine_.grid.width);
+      ++(widen ? grid.width : grid.height);
+    }
+    const auto found =
+        std::ranges::partition_point(grids, [&](Grid grid) { return !might_fit(grid) || !plan(grid).fits; });
+    return found == grids.end() ? std::nullopt : std::optional(plan(*found));
+  }
+
+  Plan plan(Grid grid) const { return {A_, machine_, workload_, grid}; }
+
+ private:
+  bool might_fit(Grid grid) const {
+    return machine_.code_bytes + 6 * nonzeros_ / grid.pes() <= machine_.memory_bytes;
+  }
+
+  /// A rough count for one product with the matrix loaded, if the busiest PE has `entries`. It only
+  /// ranks grids: reported times come from running.
+  double cycles(Grid grid, double entries) const {
+    const double rows = A_.rows(), columns = A_.columns, pes = grid.pes();
+    const double width = grid.width, height = grid.height;
+    double total = entries * machine_.nonzero_cycles + std::min(entries, rows / height);
+    if (workload_.pipeline == Pipeline::host) {
+      const double words = std::min(nonzeros_, columns * pes) + std::min(nonzeros_, rows + pes);
+      const int channels = std::min(machine_.link_channels, grid.height);
+      total += words / channels + 2 * (width + height / channels) * machine_.hop_cycles;
+    } else {
+      total += 2 * std::max(columns / width, height * machine_.hop_cycles) +
+               2 * std::max(rows / height, (width - 1) * machine_.latency(1)) +
+               workload_.all_reduces * 2 * (width + height) * machine_.hop_cycles +
+               workload_.vector_passes * std::ceil(rows / pes) * machine_.element_cycles;
+    }
+    return total;
+  }
+
+  const Pattern& A_;
+  const Machine& machine_;
+  const Workload& workload_;
+  double nonzeros_;
+};
+
+}  // namespace
+
+Plan::Plan(const Pattern& A, const Machine& machine, const Workload& workload, Grid on) : grid(on) {
+  if (workload.pipeline == Pipeline::host) {
+    buckets = bucket(A, grid);
+    bytes = HostPipeline::bytes(buckets, grid);
+  } else {
+    bytes = placement.emplace(A, grid).bytes(workload.vectors) + 4 * workload.scalars;
+  }
+  bytes += machine.code_bytes;
+  fits = bytes <= machine.memory_bytes;
+}
+
+Plan make_plan(const Pattern& A, const Machine& machine, const Workload& workload, std::optional<Grid> grid) {
+  const GridSearch search(A, machine, workload);
+  if (!grid) {
+    if (std::optional<Plan> plan = search.fastest()) return std::move(*plan);
+  }
+  Plan plan = search.plan(grid.value_or(machine.grid));
+  if (plan.fits) return plan;
+
+  const std::optional<Plan> smallest = search.smallest();
+  if (!grid && smallest) return *smallest;
+  const std::string advice =
+      smallest ? fmt::format("the smallest near-square grid that would do is {}, with {} bytes per PE",
+                             smallest->grid.name(), smallest->bytes)
+      : plan.grid == machine.grid
+          ? "that is the whole wafer, so no grid would do"
+          : fmt::format("no grid would do: the whole wafer, {}, needs {} bytes per PE", machine.grid.name(),
+                        search.plan(machine.grid).bytes);
+  fail("the matrix does not fit a grid of {}: it needs {} bytes per PE, and a PE has {}; {}",
+       plan.grid.name(), plan.bytes, machine.memory_bytes, advice);
+}
+
+Mode affordable_mode(const Pattern& A, Grid grid, int products) {
+  constexpr double most_pe_cycles = 1e8;
+  const double cycles =
+      2.0 * A.columns / grid.width + 2.0 * A.rows() / grid.height + 16.0 * grid.width + 6.0 * grid.height;
+  return cycles * grid.pes() * products <= most_pe_cycles ? Mode::messages : Mode::counted;
+}
+
+double gpu_bound_seconds(const Pattern& A, const Machine& machine) {
+  const Offset bytes = 8 * A.offsets.back() + Offset{8} * A.rows() + Offset{4} * A.columns;
+  return static_cast<double>(bytes) / machine.gpu_bytes_per_second;
+}
+
+std::int64_t csr_bytes(const Pattern& A) { return 12 * A.offsets.back() + 8 * std::ssize(A.offsets); }
+
+}  // namespace linden::wafer

@@ -1,0 +1,48 @@
+#pragma once
+
+// Whether a matrix fits a grid, and which grid suits it best.
+
+#include <optional>
+
+#include "wafer/network/network.hpp"
+#include "wafer/product/placement.hpp"
+
+namespace linden::wafer {
+
+enum class Pipeline { fabric, host };
+
+/// What is to run.
+struct Workload {
+  Pipeline pipeline = Pipeline::fabric;
+  /// For a solver: what each PE holds besides x and y, and its work for each product.
+  int vectors = 0, scalars = 0;
+  int vector_passes = 0, all_reduces = 0;
+};
+
+/// A matrix cut up for a grid, which it may or may not fit.
+struct Plan {
+  Plan(const Pattern& A, const Machine& machine, const Workload& workload, Grid on);
+
+  const Census& census() const { return placement ? placement->census() : buckets; }
+
+  Grid grid;
+  std::optional<Placement> placement;  ///< For the fabric pipeline.
+  Census buckets;                      ///< For the host pipeline.
+  std::int64_t bytes;                  ///< On the fullest PE, with its code.
+  bool fits;
+};
+
+/// A plan that fits: on `grid`, or else on the one that is estimated to be fastest. Throws
+/// InputError, with the bytes needed and the smallest grid that would do, if there is none.
+Plan make_plan(const Pattern& A, const Machine& machine, const Workload& workload, std::optional<Grid> grid);
+
+/// Messages if moving them for so many products takes the simulator no more than a few seconds.
+Mode affordable_mode(const Pattern& A, Grid grid, int products);
+
+/// The least time for a GPU to read A in single-precision CSR and x, and to write y.
+double gpu_bound_seconds(const Pattern& A, const Machine& machine);
+
+/// Of A as the user holds it, in double precision.
+std::int64_t csr_bytes(const Pattern& A);
+
+}  // namespace linden::wafer

@@ -1,0 +1,177 @@
+#include "wafer/solve/solve.hpp"
+
+#include <cmath>
+
+#include "core/fail.hpp"
+#include "wafer/product/product.hpp"
+#include "wafer/product/scaling.hpp"
+
+namespace linden::wafer {
+namespace {
+
+/// Single precision's own residual drifts from the true one beyond about this reduction.
+constexpr double most_reduction = 1e-5;
+/// So many passes in a row may fail to halve the residual.
+constexpr int patience = 4;
+constexpr int typical_products = 100;
+
+double largest(std::span<const double> x) {
+  double most = 0;
+  for (const double value : x) most = std::isnan(value) ? INFINITY : std::max(most, std::abs(value));
+  return most;
+}
+
+/// Neither overflows nor underflows on the way.
+double norm(std::span<const double> x) {
+  const double most = largest(x);
+  if (most == 0 || std::isinf(most)) return most;
+  double squares = 0;
+  for (const double value : x) squares += (value / most) * (value / most);
+  return most * std::sqrt(squares);
+}
+
+Method suitable_method(const Csr<double>& A) {
+  const HostVector<double> pivots = diagonal(A);
+  if (!std::ranges::all_of(pivots,
+                           [&](double pivot) { return pivot != 0 && (pivot > 0) == (pivots[0] > 0); }))
+    return Method::bicgstab;
+  // Asymmetry that single precision cannot see, such as an assembly's rounding, does not count.
+  for (LocalIndex row = 0; row < A.rows(); ++row) {
+    for (Offset k = A.begin(row); k < A.end(row); ++k) {
+      const double size = std::sqrt(std::abs(pivots[row])) * std::sqrt(std::abs(pivots[A.index(k)]));
+      if (std::abs(A.value(k) - A.at(A.index(k), row)) > 1e-10 * size) return Method::bicgstab;
+    }
+  }
+  return Method::cg;
+}
+
+/// Iterative refinement: the wafer solves for the correction that the true residual calls for.
+class Refinement {
+ public:
+  Refinement(const Csr<double>& A, const Scaled& scaled, std::span<const double> b, Wafer& wafer,
+             Krylov& krylov)
+      : A_(A),
+        scaled_(scaled),
+        b_(b),
+        b_norm_(norm(b)),
+        wafer_(wafer),
+        krylov_(krylov),
+        x_(b.size()),
+        r_(b.begin(), b.end()) {}
+
+  void run(const SolveOptions& options, Solution& best) {
+    best.x = x_;
+    double residual = best.residual = b_norm_ == 0 ? 0 : 1;
+    Run last;
+    for (int idle = 0; best.residual > options.tolerance;) {
+      if (best.iterations >= options.max_iterations)
+        return miss(best, Status::max_iterations,
+                    fmt::format("{} iterations were not enough", best.iterations));
+      if (idle == patience || !std::isfinite(residual)) return give_up(best, last);
+      const double reduction = std::max(most_reduction, 0.5 * options.tolerance / residual);
+      last = correct(static_cast<float>(reduction), options.max_iterations - best.iterations);
+      best.iterations += last.iterations;
+      best.products += last.products;
+      ++best.passes;
+      residual = update_residual();
+      idle = residual < 0.5 * best.residual ? 0 : idle + 1;
+      if (residual < best.residual) {
+        best.residual = residual;
+        best.x = x_;
+      }
+    }
+  }
+
+ private:
+  Run correct(float reduction, int most) {
+    // The exponents are added first, as a scaled residual may itself lie beyond a double's range.
+    const auto exponent = [](std::span<const int> exponents, std::size_t i) {
+      return exponents.empty() ? 0 : exponents[i];
+    };
+    int size = std::numeric_limits<int>::min();
+    for (std::size_t i = 0; i < r_.size(); ++i) {
+      if (r_[i] != 0) size = std::max(size, std::ilogb(r_[i]) + exponent(scaled_.rows, i));
+    }
+    for (std::size_t i = 0; i < r_.size(); ++i) r_[i] = std::ldexp(r_[i], exponent(scaled_.rows, i) - size);
+    std::vector<double> correction;
+    const Run run = krylov_.solve(r_, reduction, most, correction);
+    for (std::size_t i = 0; i < x_.size(); ++i)
+      x_[i] += std::ldexp(correction[i], exponent(scaled_.columns, i) + size);
+    return run;
+  }
+
+  /// Returns its relative norm.
+  double update_residual() {
+    std::ranges::transform(b_, ExactProduct(A_, x_).y(), r_.begin(), std::minus());
+    wafer_.charge_worker(Step::aggregate, csr_bytes(*A_.pattern()) + 32 * std::ssize(x_));
+    return norm(r_) / b_norm_;
+  }
+
+  static void miss(Solution& solution, Status status, std::string message) {
+    solution.status = status;
+    solution.message = std::move(message);
+  }
+
+  static void give_up(Solution& solution, const Run& last) {
+    const char* advice = solution.method == Method::cg ? "; try --set method=bicgstab" : "";
+    if (last.breakdown) return miss(solution, Status::breakdown, fmt::format("{}{}", last.breakdown, advice));
+    if (last.diverged)
+      return miss(solution, Status::diverged, fmt::format("the residual kept growing{}", advice));
+    miss(solution, Status::stagnated,
+         "refinement stopped gaining: the tolerance is below rounding, or the matrix is too ill-conditioned "
+         "for "
+         "single precision");
+  }
+
+  const Csr<double>& A_;
+  const Scaled& scaled_;
+  std::span<const double> b_;
+  double b_norm_;
+  Wafer& wafer_;
+  Krylov& krylov_;
+  std::vector<double> x_, r_;
+};
+
+}  // namespace
+
+Solution solve(const Csr<double>& A, std::span<const double> b, const Machine& machine,
+               const SolveOptions& options, std::optional<Grid> grid, std::optional<Mode> mode) {
+  if (A.rows() != A.columns())
+    fail("the matrix is {} by {}, but only a square one can be solved", A.rows(), A.columns());
+  if (std::ssize(b) != A.rows()) fail("b has {} rows, but the matrix has {}", b.size(), A.rows());
+  if (std::isinf(norm(b))) fail("the norm of b overflows double precision");
+
+  Solution solution;
+  solution.method = options.method == Method::automatic ? suitable_method(A) : options.method;
+  const Scaled scaled = scale_for_solve(A, solution.method == Method::cg);
+  const Plan plan = make_plan(*A.pattern(), machine, workload_of(solution.method), grid);
+  solution.scaled = scaled.changed();
+  solution.grid = plan.grid;
+  solution.mode = mode.value_or(affordable_mode(*A.pattern(), plan.grid, typical_products));
+
+  Wafer wafer(machine, plan.grid);
+  const std::unique_ptr<Krylov> krylov =
+      make_krylov(solution.method, wafer, solution.mode, scaled.matrix, *plan.placement);
+  Refinement(A, scaled, b, wafer, *krylov).run(options, solution);
+  const std::int64_t vector_bytes = 8 * std::ssize(b);
+  solution.cost =
+      session_cost(machine, csr_bytes(*A.pattern()) + vector_bytes, vector_bytes).add(wafer.take_cost());
+  solution.peak_pe_bytes = wafer.peak_bytes();
+  return solution;
+}
+
+std::optional<HostAlternatives> host_alternatives(const Csr<double>& A, const Machine& machine,
+                                                  const Solution& solution) {
+  const Plan plan(*A.pattern(), machine, {Pipeline::host}, solution.grid);
+  if (!plan.fits || solution.products == 0) return std::nullopt;
+  // What a product costs does not depend on x.
+  const Product product = multiply(A, std::vector<double>(A.columns()), machine, plan, Mode::counted);
+  Cost resent = product.first;
+  resent[Step::start] = resent[Step::deliver] = 0;
+  HostAlternatives alternatives{product.first, product.first};
+  alternatives.resending.add(resent, solution.products - 1);
+  alternatives.loaded.add(product.repeat, solution.products - 1);
+  return alternatives;
+}
+
+}  // namespace linden::wafer
