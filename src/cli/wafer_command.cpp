@@ -85,9 +85,9 @@ void WaferMatrixCommand::describe_run(const Matrix<double>& A, wafer::Grid grid,
   summary.add("matrix", describe_matrix(matrix_, A))
       .add("scaled", scaled ? "by powers of two, into single precision's range" : "")
       .add("machine", describe_machine())
-      .add("grid", fmt::format("{}{}; the fullest PE uses {} of {}", grid.name(),
+      .add("grid", fmt::format("{}{}; the fullest PE uses {} of its {:.4g} KiB", grid.name(),
                                grid_.empty() ? ", picked as the fastest that fits" : "",
-                               counted(peak_pe_bytes, "byte"), counted(machine().memory_bytes, "byte")))
+                               counted(peak_pe_bytes, "byte"), machine().memory_bytes / 1024.0))
       .add("network", !mode        ? ""
                       : by_message ? "simulated message by message"
                                    : "link loads counted");
@@ -139,7 +139,7 @@ std::string step_table(const wafer::Cost& cost, std::span<const Step> steps) {
 }
 
 void describe_solve_cost(const Csr<double>& A, const wafer::Machine& machine, const wafer::Solution& solution,
-                         Json& json, Summary& summary) {
+                         std::optional<wafer::Grid> given_grid, Json& json, Summary& summary) {
   const wafer::Cost& cost = solution.cost;
   const double gpu_seconds = solution.products * wafer::gpu_bound_seconds(*A.pattern(), machine);
   json = with_cost(json.set("products", solution.products), cost, steps_of(wafer::Pipeline::fabric, true));
@@ -151,14 +151,16 @@ void describe_solve_cost(const Csr<double>& A, const wafer::Machine& machine, co
                                  compared(cost.working(), gpu_seconds), counted(solution.products, "product"),
                                  duration(gpu_seconds)));
 
-  const std::optional<wafer::HostAlternatives> host = wafer::host_alternatives(A, machine, solution);
+  const std::optional<wafer::HostAlternatives> host =
+      wafer::host_alternatives(A, machine, solution.products, given_grid);
   if (!host) {
-    summary.add("host", "the host pipeline does not fit this grid");
+    summary.add("host", "the host pipeline does not fit");
     return;
   }
   const auto compare = [&](const char* key, std::string_view rival, const wafer::Cost& other) {
     const double bytes_ratio = static_cast<double>(other.link_bytes) / static_cast<double>(cost.link_bytes);
     json.set(key, with_cost(Json::object(), other, steps_of(wafer::Pipeline::host))
+                      .set("grid", host->grid.name())
                       .set("bytes_ratio", bytes_ratio)
                       .set("modelled_speedup", other.working() / cost.working()));
     summary.add("host", fmt::format("{} the host pipeline {}, {} modelled, which moves {:.3g}× the bytes",

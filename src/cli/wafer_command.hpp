@@ -62,7 +62,7 @@ std::string step_table(const wafer::Cost& cost, std::span<const wafer::Step> ste
 /// Adds a solve's cost, and what its products would cost on a GPU and by the host pipeline, to both forms
 /// of a report.
 void describe_solve_cost(const Csr<double>& A, const wafer::Machine& machine, const wafer::Solution& solution,
-                         Json& json, Summary& summary);
+                         std::optional<wafer::Grid> given_grid, Json& json, Summary& summary);
 /// Three digits and a unit, such as "12.3 MB".
 std::string size_text(std::int64_t bytes);
 /// Such as "3.1× faster than" or "2× slower than".

@@ -181,7 +181,8 @@ TEST(WaferSolve, NamesWhyItMissed) {
   const Entries diffusion = test::diffusion({10, 10});
   EXPECT_EQ(outcome(diffusion, {.max_iterations = 3}), Status::max_iterations);
   EXPECT_EQ(outcome(diffusion, {.tolerance = 1e-30}), Status::stagnated);
-  EXPECT_EQ(outcome(diffusion.shifted(-3), {}), Status::breakdown);
+  EXPECT_EQ(outcome(diffusion.shifted(-0.3), {.method = Method::cg}), Status::breakdown);
+  EXPECT_EQ(outcome(diffusion.shifted(-0.3), {}), Status::converged) << "BiCGStab takes over";
   EXPECT_EQ(outcome(Entries{4, 4}, {}), Status::breakdown);
 }
 
@@ -191,7 +192,7 @@ TEST(WaferSolve, MovesFiftyTimesFewerBytesOverAHundredIterations) {
     const Solution solution = solve(A, random_vector(A.rows()), {}, {.tolerance = 0, .max_iterations = 100},
                                     Grid{16, 16}, Mode::counted);
     ASSERT_EQ(solution.products, 100);
-    const HostAlternatives host = host_alternatives(A, {}, solution).value();
+    const HostAlternatives host = host_alternatives(A, {}, 100, {}).value();
     EXPECT_GT(host.resending.link_bytes, 50 * solution.cost.link_bytes);
     EXPECT_LT(host.loaded.link_bytes, host.resending.link_bytes);
   }

@@ -66,7 +66,7 @@ class WaferSolve final : public WaferMatrixCommand {
         .add("cause", solution.message)
         .add("x", output_.empty() || converged ? output_
                                                : output_ + " holds the best x found, which misses the goal");
-    describe_solve_cost(A, machine(), solution, json, summary);
+    describe_solve_cost(A, machine(), solution, grid, json, summary);
     progress.clear();
     invocation.print(json,
                      summary.text() + step_table(solution.cost, steps_of(wafer::Pipeline::fabric, true)));

@@ -122,7 +122,7 @@ class WaferSweep final : public WaferCommand {
           wafer::solve(A, std::vector(A.rows(), 1.0), machine(), options, {}, wafer::Mode::counted);
       json.set("fits", true).set("grid", solution.grid.name()).set("iterations", solution.iterations);
       Summary summary;
-      describe_solve_cost(A, machine(), solution, json, summary.add("grid", solution.grid.name()));
+      describe_solve_cost(A, machine(), solution, {}, json, summary.add("grid", solution.grid.name()));
       text += summary.text();
     } catch (const InputError& refusal) {  // A small machine is no reason to lose the tables.
       json.set("fits", false).set("message", refusal.what());

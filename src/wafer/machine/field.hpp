@@ -2,6 +2,7 @@
 
 // Data in the PEs' memories.
 
+#include <algorithm>
 #include <memory>
 #include <span>
 #include <vector>
@@ -26,6 +27,11 @@ class Shares {
   /// Where a PE's elements start when all are laid end to end. `pe` may be one past the last.
   Offset start(int pe) const { return starts_[pe]; }
   int count(int pe) const { return static_cast<int>(starts_[pe + 1] - starts_[pe]); }
+  int most() const {
+    int largest = 0;
+    for (int pe = 0; pe + 1 < std::ssize(starts_); ++pe) largest = std::max(largest, count(pe));
+    return largest;
+  }
   Offset total() const { return starts_.back(); }
 
  private:

@@ -118,15 +118,9 @@ Placement::Placement(const Pattern& A, Grid grid) : Placement(A, grid, false) {
   // Entries thrown at random would give the fullest PE about this many.
   const double mean = static_cast<double>(A.offsets.back()) / grid.pes(), spread = std::log(grid.pes());
   const double by_chance = mean + std::sqrt(2 * mean * spread) + spread;
-  if (most_entries() <= 1.1 * by_chance) return;
+  if (census_.entries.most() <= 1.1 * by_chance) return;
   Placement shuffled(A, grid, true);
-  if (shuffled.most_entries() < most_entries()) *this = std::move(shuffled);
-}
-
-int Placement::most_entries() const {
-  int most = 0;
-  for (int pe = 0; pe < grid_.pes(); ++pe) most = std::max(most, census_.entries.count(pe));
-  return most;
+  if (shuffled.census_.entries.most() < census_.entries.most()) *this = std::move(shuffled);
 }
 
 std::int64_t Placement::bytes(int more_vectors) const {
@@ -170,6 +164,15 @@ PackedFabric Placement::pack(const Csr<double>& A) const {
     std::vector<Writer> writers(grid_.width);
     for (int pe_row = top; pe_row < bottom; ++pe_row) {
       number_columns(pe_row, slots);
+      // The scattered writes below are much quicker once a pass in order has brought their lines in.
+      const auto warm = [&](auto& array, const Shares& shares) {
+        std::fill(array.begin() + shares.start(pe_row * grid_.width),
+                  array.begin() + shares.start((pe_row + 1) * grid_.width), 0);
+      };
+      warm(packed.blocks.values, census_.entries);
+      warm(packed.blocks.slots, census_.entries);
+      warm(packed.blocks.row_ends, census_.rows);
+      warm(packed.y_places, census_.rows);
       for (int column = 0, pe = pe_row * grid_.width; column < grid_.width; ++column, ++pe)
         writers[column] = {census_.entries.start(pe), census_.rows.start(pe) - 1};
       walk.for_each_entry(pe_row, [&](Offset k, int place, Walk::Seat seat) {

@@ -49,7 +49,6 @@ class Placement {
  private:
   class Walk;
   Placement(const Pattern& A, Grid grid, bool shuffled);
-  int most_entries() const;
 
   Grid grid_;
   std::shared_ptr<const Dealing> x_, y_;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/fail.hpp"
+#include "sparse/structure.hpp"
 #include "wafer/product/host_pipeline.hpp"
 
 namespace linden::wafer {
@@ -22,28 +23,30 @@ std::vector<int> sides_up_to(int most) {
 class GridSearch {
  public:
   GridSearch(const Pattern& A, const Machine& machine, const Workload& workload)
-      : A_(A), machine_(machine), workload_(workload), nonzeros_(static_cast<double>(A.offsets.back())) {}
+      : A_(A),
+        machine_(machine),
+        workload_(workload),
+        nonzeros_(static_cast<double>(A.offsets.back())),
+        longest_row_(static_cast<double>(longest_row(A))) {}
 
   /// Grids are cut up in the order of their promise, until none left can win by much.
   std::optional<Plan> fastest() const {
-    std::vector<std::pair<double, Grid>> candidates;
-    for (const int width : sides_up_to(machine_.grid.width)) {
-      for (const int height : sides_up_to(machine_.grid.height)) {
-        const Grid grid{width, height};
-        if (might_fit(grid)) candidates.emplace_back(cycles(grid, nonzeros_ / grid.pes()), grid);
-      }
-    }
-    std::ranges::stable_sort(candidates, {}, &std::pair<double, Grid>::first);
+    std::vector<Grid> grids = candidates();
+    std::ranges::stable_sort(grids, {}, [&](Grid grid) { return promise(grid); });
     std::optional<Plan> best;
     double best_cycles = 0;
-    for (const auto& [promise, grid] : candidates) {
-      if (best && promise > 0.95 * best_cycles) break;
+    for (const Grid grid : grids) {
+      if (best && promise(grid) > 0.95 * best_cycles) break;
       Plan candidate = plan(grid);
-      if (!candidate.fits) continue;
-      int most = 0;
-      for (int pe = 0; pe < grid.pes(); ++pe) most = std::max(most, candidate.census().entries.count(pe));
-      if (best && cycles(grid, most) >= best_cycles) continue;
-      best_cycles = cycles(grid, most);
+      if (!candidate.fits) {
+        if (grid == grids.front() && !plan(machine_.grid).fits) break;
+        continue;
+      }
+      const Census& census = candidate.census();
+      const double estimate =
+          cycles(grid, census.entries.most(), census.columns.total() + census.rows.total());
+      if (best && estimate >= best_cycles) continue;
+      best_cycles = estimate;
       best = std::move(candidate);
     }
     return best;
@@ -69,16 +72,40 @@ class GridSearch {
     return machine_.code_bytes + 6 * nonzeros_ / grid.pes() <= machine_.memory_bytes;
   }
 
-  /// A rough count for one product with the matrix loaded, if the busiest PE has `entries`. It only
-  /// ranks grids: reported times come from running.
-  double cycles(Grid grid, double entries) const {
+  std::vector<Grid> candidates() const {
+    const Grid whole = machine_.grid;
+    std::vector<Grid> grids;
+    if (workload_.pipeline == Pipeline::host) {
+      // The shape hardly matters, once each of the host link's channels has a row.
+      for (const int side : sides_up_to(std::max(whole.width, whole.height)))
+        grids.push_back(
+            {std::min(side, whole.width), std::min(std::max(side, machine_.link_channels), whole.height)});
+    } else {
+      for (const int width : sides_up_to(whole.width)) {
+        for (const int height : sides_up_to(whole.height)) grids.push_back({width, height});
+      }
+    }
+    std::erase_if(grids, [&](Grid grid) { return !might_fit(grid); });
+    return grids;
+  }
+
+  /// `cycles` if the matrix were cut as well as any could be.
+  double promise(Grid grid) const {
+    const double split_row = workload_.pipeline == Pipeline::host ? 0 : longest_row_ / grid.width;
+    return cycles(grid, std::max(nonzeros_ / grid.pes(), split_row), std::min(nonzeros_, 1.0 * A_.columns));
+  }
+
+  /// A rough count for one product with the matrix loaded, if the busiest PE has `entries` and all
+  /// blocks' x and y have `words`. It only ranks grids: reported times come from running.
+  double cycles(Grid grid, double entries, double words) const {
     const double rows = A_.rows(), columns = A_.columns, pes = grid.pes();
     const double width = grid.width, height = grid.height;
-    double total = entries * machine_.nonzero_cycles + std::min(entries, rows / height);
+    double total = entries * machine_.nonzero_cycles;
     if (workload_.pipeline == Pipeline::host) {
-      const double words = std::min(nonzeros_, columns * pes) + std::min(nonzeros_, rows + pes);
       const int channels = std::min(machine_.link_channels, grid.height);
-      total += words / channels + 2 * (width + height / channels) * machine_.hop_cycles;
+      const double link_cycles = 4 * machine_.clock_hertz / machine_.link_bytes_per_second;
+      total += words * std::max(1.0 / channels, link_cycles) +
+               2 * (width + height / channels) * machine_.hop_cycles;
     } else {
       total += 2 * std::max(columns / width, height * machine_.hop_cycles) +
                2 * std::max(rows / height, (width - 1) * machine_.latency(1)) +
@@ -91,7 +118,7 @@ class GridSearch {
   const Pattern& A_;
   const Machine& machine_;
   const Workload& workload_;
-  double nonzeros_;
+  double nonzeros_, longest_row_;
 };
 
 }  // namespace
@@ -107,14 +134,18 @@ Plan::Plan(const Pattern& A, const Machine& machine, const Workload& workload, G
   fits = bytes <= machine.memory_bytes;
 }
 
-Plan make_plan(const Pattern& A, const Machine& machine, const Workload& workload, std::optional<Grid> grid) {
-  const GridSearch search(A, machine, workload);
-  if (!grid) {
-    if (std::optional<Plan> plan = search.fastest()) return std::move(*plan);
-  }
-  Plan plan = search.plan(grid.value_or(machine.grid));
-  if (plan.fits) return plan;
+std::optional<Plan> find_plan(const Pattern& A, const Machine& machine, const Workload& workload,
+                              std::optional<Grid> grid) {
+  if (!grid) return GridSearch(A, machine, workload).fastest();
+  Plan plan(A, machine, workload, *grid);
+  return plan.fits ? std::optional(std::move(plan)) : std::nullopt;
+}
 
+Plan make_plan(const Pattern& A, const Machine& machine, const Workload& workload, std::optional<Grid> grid) {
+  if (std::optional<Plan> plan = find_plan(A, machine, workload, grid)) return std::move(*plan);
+
+  const GridSearch search(A, machine, workload);
+  const Plan plan = search.plan(grid.value_or(machine.grid));
   const std::optional<Plan> smallest = search.smallest();
   if (!grid && smallest) return *smallest;
   const std::string advice =

@@ -32,8 +32,10 @@ struct Plan {
   bool fits;
 };
 
-/// A plan that fits: on `grid`, or else on the one that is estimated to be fastest. Throws
-/// InputError, with the bytes needed and the smallest grid that would do, if there is none.
+/// A plan that fits, if there is one: on `grid`, or else on the grid that is estimated to be fastest.
+std::optional<Plan> find_plan(const Pattern& A, const Machine& machine, const Workload& workload,
+                              std::optional<Grid> grid);
+/// The same, but throws InputError with the bytes needed and the smallest grid that would do.
 Plan make_plan(const Pattern& A, const Machine& machine, const Workload& workload, std::optional<Grid> grid);
 
 /// Messages if moving them for so many products takes the simulator no more than a few seconds.

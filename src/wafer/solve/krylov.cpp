@@ -134,7 +134,8 @@ class Cg final : public JacobiKrylov {
     multiply(p, q);
     everywhere(1, [&](Pe& pe, std::span<float> s) { s[first_sum] = dot(pe, p, q); });
     const float length = agreed(rho) / agreed(first_sum);
-    if (!require(length > 0 && std::isfinite(length), "the matrix is not definite in single precision"))
+    if (!require(length > 0 && std::isfinite(length),
+                 "CG needs a definite matrix, and in single precision this is not one"))
       return;
     everywhere(2, [&](Pe& pe, std::span<float> s) {
       s[alpha] = pe.divide(s[rho], s[first_sum]);
@@ -170,7 +171,7 @@ class Bicgstab final : public JacobiKrylov {
   }
 
   void step() override {
-    if (!require(agreed(first_sum) != 0 && agreed(omega) != 0, "a step made no progress")) return;
+    if (!require(agreed(first_sum) != 0 && agreed(omega) != 0, "BiCGStab's recurrence met a zero")) return;
     everywhere(0, [&](Pe& pe, std::span<float> s) {
       const float beta = pe.divide(s[first_sum], s[rho]) * pe.divide(s[alpha], s[omega]);
       s[rho] = s[first_sum];
@@ -180,8 +181,7 @@ class Bicgstab final : public JacobiKrylov {
     });
     multiply(z, v);
     everywhere(1, [&](Pe& pe, std::span<float> s) { s[first_sum] = dot(pe, shadow, v); });
-    if (!require(std::isfinite(agreed(rho) / agreed(first_sum)), "A p is orthogonal to the first residual"))
-      return;
+    if (!require(std::isfinite(agreed(rho) / agreed(first_sum)), "BiCGStab's recurrence met a zero")) return;
     everywhere(0, [&](Pe& pe, std::span<float> s) {
       s[alpha] = pe.divide(s[rho], s[first_sum]);
       combine(pe, x, x, s[alpha], z);

@@ -13,7 +13,6 @@ namespace {
 constexpr double most_reduction = 1e-5;
 /// So many passes in a row may fail to halve the residual.
 constexpr int patience = 4;
-constexpr int typical_products = 100;
 
 double largest(std::span<const double> x) {
   double most = 0;
@@ -113,10 +112,8 @@ class Refinement {
   }
 
   static void give_up(Solution& solution, const Run& last) {
-    const char* advice = solution.method == Method::cg ? "; try --set method=bicgstab" : "";
-    if (last.breakdown) return miss(solution, Status::breakdown, fmt::format("{}{}", last.breakdown, advice));
-    if (last.diverged)
-      return miss(solution, Status::diverged, fmt::format("the residual kept growing{}", advice));
+    if (last.breakdown) return miss(solution, Status::breakdown, last.breakdown);
+    if (last.diverged) return miss(solution, Status::diverged, "the residual kept growing");
     miss(solution, Status::stagnated,
          "refinement stopped gaining: the tolerance is below rounding, or the matrix is too ill-conditioned "
          "for "
@@ -132,6 +129,25 @@ class Refinement {
   std::vector<double> x_, r_;
 };
 
+Solution solve_by(Method method, const Csr<double>& A, std::span<const double> b, const Machine& machine,
+                  const SolveOptions& options, const Plan& plan, std::optional<Mode> mode) {
+  const Scaled scaled = scale_for_solve(A, method == Method::cg);
+  const int likely_products = std::min({options.max_iterations, A.rows(), 1000});
+  Solution solution{.method = method,
+                    .grid = plan.grid,
+                    .mode = mode.value_or(affordable_mode(*A.pattern(), plan.grid, likely_products)),
+                    .scaled = scaled.changed()};
+  Wafer wafer(machine, plan.grid);
+  const std::unique_ptr<Krylov> krylov =
+      make_krylov(method, wafer, solution.mode, scaled.matrix, *plan.placement);
+  Refinement(A, scaled, b, wafer, *krylov).run(options, solution);
+  const std::int64_t vector_bytes = 8 * std::ssize(b);
+  solution.cost =
+      session_cost(machine, csr_bytes(*A.pattern()) + vector_bytes, vector_bytes).add(wafer.take_cost());
+  solution.peak_pe_bytes = wafer.peak_bytes();
+  return solution;
+}
+
 }  // namespace
 
 Solution solve(const Csr<double>& A, std::span<const double> b, const Machine& machine,
@@ -141,36 +157,29 @@ Solution solve(const Csr<double>& A, std::span<const double> b, const Machine& m
   if (std::ssize(b) != A.rows()) fail("b has {} rows, but the matrix has {}", b.size(), A.rows());
   if (std::isinf(norm(b))) fail("the norm of b overflows double precision");
 
-  Solution solution;
-  solution.method = options.method == Method::automatic ? suitable_method(A) : options.method;
-  const Scaled scaled = scale_for_solve(A, solution.method == Method::cg);
-  const Plan plan = make_plan(*A.pattern(), machine, workload_of(solution.method), grid);
-  solution.scaled = scaled.changed();
-  solution.grid = plan.grid;
-  solution.mode = mode.value_or(affordable_mode(*A.pattern(), plan.grid, typical_products));
+  const bool automatic = options.method == Method::automatic;
+  const Method method = automatic ? suitable_method(A) : options.method;
+  Solution first = solve_by(method, A, b, machine, options,
+                            make_plan(*A.pattern(), machine, workload_of(method), grid), mode);
+  if (!automatic || method != Method::cg || first.status != Status::breakdown) return first;
 
-  Wafer wafer(machine, plan.grid);
-  const std::unique_ptr<Krylov> krylov =
-      make_krylov(solution.method, wafer, solution.mode, scaled.matrix, *plan.placement);
-  Refinement(A, scaled, b, wafer, *krylov).run(options, solution);
-  const std::int64_t vector_bytes = 8 * std::ssize(b);
-  solution.cost =
-      session_cost(machine, csr_bytes(*A.pattern()) + vector_bytes, vector_bytes).add(wafer.take_cost());
-  solution.peak_pe_bytes = wafer.peak_bytes();
-  return solution;
+  const std::optional<Plan> plan = find_plan(*A.pattern(), machine, workload_of(Method::bicgstab), grid);
+  if (!plan) return first;
+  Solution second = solve_by(Method::bicgstab, A, b, machine, options, *plan, mode);
+  return std::move(second.residual < first.residual ? second : first);
 }
 
-std::optional<HostAlternatives> host_alternatives(const Csr<double>& A, const Machine& machine,
-                                                  const Solution& solution) {
-  const Plan plan(*A.pattern(), machine, {Pipeline::host}, solution.grid);
-  if (!plan.fits || solution.products == 0) return std::nullopt;
+std::optional<HostAlternatives> host_alternatives(const Csr<double>& A, const Machine& machine, int products,
+                                                  std::optional<Grid> grid) {
+  const std::optional<Plan> plan = find_plan(*A.pattern(), machine, {Pipeline::host}, grid);
+  if (!plan) return std::nullopt;
   // What a product costs does not depend on x.
-  const Product product = multiply(A, std::vector<double>(A.columns()), machine, plan, Mode::counted);
+  const Product product = multiply(A, std::vector<double>(A.columns()), machine, *plan, Mode::counted);
   Cost resent = product.first;
   resent[Step::start] = resent[Step::deliver] = 0;
-  HostAlternatives alternatives{product.first, product.first};
-  alternatives.resending.add(resent, solution.products - 1);
-  alternatives.loaded.add(product.repeat, solution.products - 1);
+  HostAlternatives alternatives{plan->grid, product.first, product.first};
+  alternatives.resending.add(resent, products - 1);
+  alternatives.loaded.add(product.repeat, products - 1);
   return alternatives;
 }
 

@@ -17,7 +17,7 @@ struct SolveOptions {
 
   void describe(OptionReader& v) {
     v("method", method, {"auto", "cg", "bicgstab"},
-      "auto is cg for a symmetric matrix with a diagonal of one sign");
+      "auto is cg unless the matrix is not symmetric or proves indefinite");
     v("preconditioner", preconditioner, {"auto", "jacobi"}, "Always Jacobi");
     v("tolerance", tolerance, {0, 1}, "Stop when ‖b - A x‖ is at most this share of ‖b‖");
     v("max_iterations", max_iterations, {}, "The most iterations on the wafer, over all passes");
@@ -26,6 +26,7 @@ struct SolveOptions {
 
 /// The same products by the host pipeline, with the method's vector work taken as free.
 struct HostAlternatives {
+  Grid grid;
   Cost resending;  ///< Everything is sent with each product.
   Cost loaded;     ///< The matrix is sent once.
 };
@@ -50,9 +51,9 @@ struct Solution {
 Solution solve(const Csr<double>& A, std::span<const double> b, const Machine& machine,
                const SolveOptions& options, std::optional<Grid> grid = {}, std::optional<Mode> mode = {});
 
-/// Simulates one product of each kind on the solution's grid, and multiplies their costs. Nothing if
-/// the host pipeline does not fit there, or the solution took no product.
-std::optional<HostAlternatives> host_alternatives(const Csr<double>& A, const Machine& machine,
-                                                  const Solution& solution);
+/// Simulates one product of each kind, on `grid` or else on the host pipeline's own best, and
+/// multiplies their costs. Nothing if that pipeline does not fit.
+std::optional<HostAlternatives> host_alternatives(const Csr<double>& A, const Machine& machine, int products,
+                                                  std::optional<Grid> grid);
 
 }  // namespace linden::wafer
