@@ -9,7 +9,7 @@ PYTHON ?= /usr/bin/python3
 # The device back ends that `test` compiles and links, with or without a device.
 DEVICES ?= cuda hip
 
-.PHONY: all run configure-checked test test-sycl gpu-check lint format docs bench bench-spmv bench-solvers bench-assembly bench-ranks bench-reuse bench-handover clean
+.PHONY: all run configure-checked test test-sycl gpu-check lint format docs bench bench-spmv bench-solvers bench-assembly bench-ranks bench-reuse bench-handover bench-wafer clean
 .PHONY: sanitize fuzz
 .NOTPARALLEL:
 
@@ -70,6 +70,9 @@ bench-reuse: all
 bench-handover: all
 	@cmake --build build --parallel $(JOBS) --target bench_handover
 	build/benchmarks/handover/handover $(ARGS)
+
+bench-wafer: all
+	build/linden wafer sweep $(ARGS)
 
 clean:
 	rm -rf build build-debug build-fuzz build-gpu build-sanitize

@@ -60,7 +60,9 @@ class Machines(CommandTest):
 
     def test_a_result_holds_its_machine_file(self):
         first = self.json(*self.SPMV, "--machine", "wse2", "--set", "machine.ramp_cycles=7")
-        self.assertEqual(self.json(*self.SPMV, "--machine", self.put("m.json", json.dumps(first["machine"]))), first)
+        self.assertEqual(
+            self.json(*self.SPMV, "--machine", self.put("m.json", json.dumps(first["machine"]))), first
+        )
         self.assertGreater(first["cycles"], self.json(*self.SPMV, "--machine", "wse2")["cycles"])
 
     def test_bad_machines_are_refused(self):
@@ -111,5 +113,7 @@ class Sweep(CommandTest):
 
     def test_says_what_does_not_fit(self):
         words = ("wafer", "sweep", "--series", "strong-small", "--shrink", 32)
-        self.assert_holds(self.text(*words, "--set", "machine.memory_bytes=16384"), "modelled µs", "does not fit")
+        self.assert_holds(
+            self.text(*words, "--set", "machine.memory_bytes=16384"), "modelled µs", "does not fit"
+        )
         self.assert_refused(("wafer", "sweep", "--shrink", 3), "power of two")

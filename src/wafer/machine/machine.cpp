@@ -1,6 +1,7 @@
 #include "wafer/machine/machine.hpp"
 
 #include <charconv>
+#include <memory>
 
 #include "core/fail.hpp"
 
@@ -49,8 +50,8 @@ Machine parse_machine(std::string_view text, const std::string& path) {
 
 Grid parse_grid(std::string_view text, const Machine& machine) {
   Grid grid;
-  const char* end = text.data() + text.size();
-  auto read = std::from_chars(text.data(), end, grid.width);
+  const char *begin = std::to_address(text.begin()), *end = begin + text.size();
+  auto read = std::from_chars(begin, end, grid.width);
   const bool has_height = read.ec == std::errc() && read.ptr != end && (*read.ptr == 'x' || *read.ptr == 'X');
   if (has_height) read = std::from_chars(read.ptr + 1, end, grid.height);
   if (!has_height || read.ec != std::errc() || read.ptr != end || grid.width < 1 || grid.height < 1)
