@@ -32,6 +32,7 @@ target_link_libraries(linden_library INTERFACE linden_io linden_solve linden_hos
 add_library(Linden::linden ALIAS linden_library)
 
 add_subdirectory(benchmarks/handover)
+add_subdirectory(benchmarks/reading)
 add_subdirectory(benchmarks/reuse)
 
 if(LINDEN_BUILD_TESTS)

@@ -10,7 +10,7 @@ PYTHON ?= /usr/bin/python3
 DEVICES ?= cuda hip
 
 .PHONY: all run configure-checked test test-sycl gpu-check lint format docs bench bench-spmv bench-solvers bench-assembly bench-ranks bench-reuse bench-handover bench-wafer clean
-.PHONY: sanitize fuzz
+.PHONY: sanitize fuzz bench-files
 .NOTPARALLEL:
 
 all:
@@ -61,6 +61,11 @@ bench: bench-spmv bench-solvers bench-reuse bench-ranks bench-handover bench-ass
 bench-spmv bench-solvers bench-assembly bench-ranks: bench-%: all
 	@scripts/install-deps.sh bench
 	$(PYTHON) benchmarks/$*.py $(ARGS)
+
+bench-files: all
+	@scripts/install-deps.sh bench
+	@cmake --build build --parallel $(JOBS) --target bench_reading
+	$(PYTHON) benchmarks/files.py $(ARGS)
 
 bench-reuse: all
 	@scripts/install-deps.sh bench

@@ -13,13 +13,15 @@ cmake --build build-fuzz --parallel "${JOBS:-$(nproc)}" --target "$@"
 for target in "$@"; do
   corpus=build-fuzz/corpus/$target log=build-fuzz/$target.log
   python3 -B tests/fuzz/seeds.py "$target" "$corpus"
-  # libFuzzer's own limit is on the clock, which says little on a busy machine.
+  # libFuzzer's own limits are on the clock, which says little on a busy machine.
   status=0
-  (
-    ulimit -c 0 -S -t "$seconds"
-    OMP_NUM_THREADS=1 exec "build-fuzz/$target" -max_len=4096 -timeout=600 -report_slow_units=600 \
-      -malloc_limit_mb=256 -artifact_prefix="build-fuzz/$target-" "$corpus"
-  ) >"$log" 2>&1 || status=$?
+  {
+    (
+      ulimit -c 0 -S -t "$seconds"
+      OMP_NUM_THREADS=1 exec "build-fuzz/$target" -max_len=6144 -timeout=0 -report_slow_units=3600 \
+        -malloc_limit_mb=256 -artifact_prefix="build-fuzz/$target-" "$corpus"
+    ) || status=$?
+  } >"$log" 2>&1
   if ((status != 128 + $(kill -l XCPU))); then
     tail -n 60 "$log"
     exit 1

@@ -51,6 +51,7 @@ groups[bench]="
   pkg-config
   python3-dolfinx
   python3-scipy
+  python3-venv
 "
 
 wanted=()

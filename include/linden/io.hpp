@@ -11,9 +11,17 @@
 
 namespace linden {
 
-/// The ranks get about equal numbers of entries. A complex file needs a complex T.
+/// What a file may leave open. Each means the same as the command's flag of that name.
+struct ReadOptions {
+  std::string symmetry = "auto";    ///< auto, general, symmetric, skew or hermitian.
+  std::string index_base = "auto";  ///< auto, 0 or 1.
+  std::string table = "auto";       ///< auto, triplets or dense.
+};
+
+/// The ranks get about equal numbers of entries. A complex file needs a complex T. Text that could
+/// mean two matrices is refused unless `options` says which.
 template <class T>
-Matrix<T> read_matrix(const Context& context, const std::string& path);
+Matrix<T> read_matrix(const Context& context, const std::string& path, const ReadOptions& options = {});
 
 /// All the file's columns; of a file with a matrix and its right-hand side, the latter.
 template <class T>

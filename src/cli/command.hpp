@@ -25,6 +25,8 @@ class Flags {
   /// The first of `choices` is the default.
   virtual void choose(const char* name, std::string& value, std::vector<std::string> choices,
                       const char* help) = 0;
+  /// The flags for what a matrix's file may leave open; see Invocation::reading.
+  virtual void add_reading() = 0;
 
  protected:
   ~Flags() = default;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "linden/context.hpp"
+#include "linden/io.hpp"
 #include "linden/layout.hpp"
 
 namespace linden::cli {
@@ -14,6 +15,7 @@ struct CommonFlags {
   ContextOptions context;
   std::vector<std::string> assignments;
   bool json = false;
+  ReadOptions reading;  ///< Only for a command that reads a matrix.
 };
 
 /// A short report for a person: a label and a text on each line.
@@ -41,6 +43,8 @@ class Invocation {
   Json options() const;
   /// Each `--set`, as typed.
   const std::vector<std::string>& assignments() const { return flags_.assignments; }
+
+  const ReadOptions& reading() const { return flags_.reading; }
 
   /// Prints one of the two, once. Collective.
   void print(const Json& json, std::string_view text) const;

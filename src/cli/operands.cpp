@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "core/fail.hpp"
+#include "mesh/read.hpp"
 #include "sparse/stencil.hpp"
 
 namespace linden::cli {
@@ -25,7 +26,9 @@ Stencil parse_stencil(std::string_view name) {
 }  // namespace
 
 void add_matrix_argument(Flags& flags, std::string& matrix) {
-  flags.add("MATRIX", matrix, "", "A file, or stencil:POINTS:SIDE with 5, 7, 9 or 27 points");
+  flags.add("MATRIX", matrix, "",
+            "A file, - for standard input, or stencil:POINTS:SIDE with 5, 7, 9 or 27 points");
+  flags.add_reading();
 }
 
 void add_precision_flag(Flags& flags, std::string& precision) {
@@ -33,8 +36,15 @@ void add_precision_flag(Flags& flags, std::string& precision) {
                "Of the matrix and the vectors, if they are real");
 }
 
+bool names_a_stencil(std::string_view name) { return name.starts_with(stencil_prefix); }
+
+bool names_a_mesh(const Invocation& invocation, const std::string& path) {
+  const Communicator& comm = invocation.context().comm();
+  return comm.any(comm.rank() == 0 && is_mesh_file(path));
+}
+
 io::MatrixFile load_matrix(const Invocation& invocation, const std::string& name, bool may_renumber) {
-  if (name.starts_with(stencil_prefix)) {
+  if (names_a_stencil(name)) {
     const Stencil stencil = parse_stencil(name);
     BlockStencil made = may_renumber ? make_block_stencil(invocation.context(), stencil)
                                      : BlockStencil{make_stencil<double>(invocation.context(), stencil)};
@@ -44,14 +54,17 @@ io::MatrixFile load_matrix(const Invocation& invocation, const std::string& name
             .field = "real",
             .renumbering = std::move(made.renumbering)};
   }
-  io::MatrixFile file = io::read_matrix_file(invocation.context(), name);
+  io::MatrixFile file = io::read_matrix_file(invocation.context(), name, invocation.reading());
   for (const std::string& warning : file.warnings) invocation.warn(warning);
   return file;
 }
 
 std::optional<io::Entries> load_vector(const Invocation& invocation, const std::string& path) {
   if (path.empty()) return std::nullopt;
-  return io::read_vector_file(invocation.context().comm(), path);
+  std::vector<std::string> warnings;
+  io::Entries entries = io::read_vector_file(invocation.context().comm(), path, &warnings);
+  for (const std::string& warning : warnings) invocation.warn(warning);
+  return entries;
 }
 
 void check_output(const Invocation& invocation, const std::string& path,

@@ -11,6 +11,10 @@ namespace linden::cli {
 void add_matrix_argument(Flags& flags, std::string& matrix);
 void add_precision_flag(Flags& flags, std::string& precision);
 
+bool names_a_stencil(std::string_view name);
+/// Collective.
+bool names_a_mesh(const Invocation& invocation, const std::string& path);
+
 /// Reads a file, or makes "stencil:POINTS:SIDE", and prints any warnings. With `may_renumber`, a
 /// stencil is made on blocks of its grid; see MatrixFile::renumbering. Collective.
 io::MatrixFile load_matrix(const Invocation& invocation, const std::string& name, bool may_renumber = false);

@@ -23,7 +23,7 @@ Exit status: 0 done; 1 the numerical goal was missed; 2 bad input or usage;
 
 class AppFlags final : public Flags {
  public:
-  explicit AppFlags(CLI::App& app) : app_(app) {}
+  AppFlags(CLI::App& app, ReadOptions& reading) : app_(app), reading_(reading) {}
 
   void add(const char* name, std::string& value, const char* placeholder, const char* help) override {
     // An unset shell variable must not pass for a flag that was left out.
@@ -49,6 +49,15 @@ class AppFlags final : public Flags {
         ->type_name(CLI::detail::join(choices, "|"));
   }
 
+  void add_reading() override {
+    choose("--symmetry", reading_.symmetry, {"auto", "general", "symmetric", "skew", "hermitian"},
+           "How the entries that the file leaves out follow from the others; it overrules the file");
+    choose("--index-base", reading_.index_base, {"auto", "0", "1"},
+           "The first row and column, in a text file");
+    choose("--table", reading_.table, {"auto", "triplets", "dense"},
+           "What the lines of a CSV or plain file are");
+  }
+
   void add_common(CommonFlags& flags) {
     const char* group = "Options of every command";
     app_.add_flag("--json", flags.json, "Print one JSON object in place of the summary")->group(group);
@@ -72,6 +81,7 @@ class AppFlags final : public Flags {
   }
 
   CLI::App& app_;
+  ReadOptions& reading_;
 };
 
 /// The subcommand for a name of one word or two. A group is made when its first member is.
@@ -125,7 +135,7 @@ CommandLine parse_command_line(int argc, const char* const* argv) {
   for (const CommandKind& kind : kinds) {
     CLI::App& app = add_subcommand(root, kind);
     app.footer(std::string("Examples:\n") + kind.examples);
-    AppFlags flags(app);
+    AppFlags flags(app, line.flags.reading);
     (commands[&app] = kind.make())->declare(flags);
     flags.add_common(line.flags);
   }

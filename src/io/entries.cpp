@@ -2,6 +2,7 @@
 
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
+#include "io/triplets.hpp"
 #include "linden/context.hpp"
 #include "sparse/capacity.hpp"
 #include "sparse/row_census.hpp"
@@ -9,20 +10,19 @@
 namespace linden::io {
 namespace {
 
-template <class T>
-T twin_of(T value, Symmetry symmetry) {
-  return symmetry == Symmetry::skew ? -value : symmetry == Symmetry::hermitian ? conjugate(value) : value;
-}
-
 /// The entries across the diagonal from the given ones.
 template <class T>
-Triplets<T> mirror(const Triplets<T>& triplets, Symmetry symmetry) {
+Triplets<T> mirror(const Triplets<T>& triplets, Symmetry symmetry, std::string_view origin) {
   Triplets<T> twins(symmetry == Symmetry::general ? 0 : triplets.size());
   for_each_part(static_cast<int>(twins.size()), [&](int batch) {
     HostVector<Triplet<T>> found;
     found.reserve(triplets[batch].size());
     for (const auto& [row, column, value] : triplets[batch]) {
-      if (row != column) found.push_back({column, row, twin_of(value, symmetry)});
+      if (row != column) {
+        found.push_back({column, row, twin_of(value, symmetry)});
+      } else if (const char* fault = diagonal_fault(value, symmetry)) {
+        fail("{}: {}, but row {} breaks that", origin, fault, GlobalIndex{row} + 1);
+      }
     }
     twins[batch] = std::move(found);
   });
@@ -82,8 +82,9 @@ GlobalRows<T> complete(const Layout& layout, const GlobalRows<T>& stored, const 
       const T twin = next(twins, t) == column ? twins.values[t++] : T(0);
       if (value != T(0) && twin != T(0) && std::abs(value - twin) > rounding * std::abs(value)) {
         fail(
-            "{}: the file declares a symmetry, but stores entries ({}, {}) and ({}, {}) that break it; "
-            "declare it general, or store one triangle",
+            "{}: the matrix should have a symmetry, but the file stores entries ({}, {}) and ({}, {}) that "
+            "break it; "
+            "give --symmetry general to read the entries as they are stored",
             origin, layout.first() + row + 1, column + 1, column + 1, layout.first() + row + 1);
       }
       rows.columns.push_back(column);
@@ -94,26 +95,31 @@ GlobalRows<T> complete(const Layout& layout, const GlobalRows<T>& stored, const 
   return rows;
 }
 
-/// This rank's rows of all that the entries stand for, on the layout that `choose(stored, twins)` gives.
+/// All that the entries stand for, with the rows on the layout that `choose(stored, twins)` gives.
 template <class T, class Choose>
-std::pair<Layout, GlobalRows<T>> expand(const Communicator& comm, const Entries& entries, Triplets<T> stored,
-                                        const Choose& choose, std::vector<std::string>& warnings) {
+Matrix<T> expand(const Communicator& comm, const Entries& entries, Triplets<T> stored, const Choose& choose,
+                 Request& request) {
+  if (entries.symmetry != Symmetry::general && entries.rows != entries.columns)
+    fail("{}: a matrix with a symmetry must be square, not {} by {}", entries.origin, entries.rows,
+         entries.columns);
   Triplets<T> twins;
-  comm.together([&] { twins = mirror(stored, entries.symmetry); });
-  const Layout layout = choose(stored, twins);
+  comm.together([&] { twins = mirror(stored, entries.symmetry, entries.origin); });
+  const Layout layout = choose(stored, twins), columns = column_layout(layout, entries.columns);
+  if (entries.symmetry == Symmetry::general || !has_both_triangles(comm, stored))
+    return assemble_matrix(layout, columns, interleave(std::move(stored), std::move(twins)));
   GlobalRows<T> rows;
-  if (entries.symmetry != Symmetry::general && has_both_triangles(comm, stored)) {
+  {
     const GlobalRows<T> given = assemble_rows(layout, std::move(stored));
     const GlobalRows<T> implied = assemble_rows(layout, std::move(twins));
     comm.together([&] { rows = complete(layout, given, implied, entries.origin); });
-    warnings.push_back(entries.origin +
-                       ": the file declares a symmetry but has entries in both triangles; "
-                       "an entry that is stored on both sides counts once");
-  } else {
-    rows = assemble_rows(layout, interleave(std::move(stored), std::move(twins)));
   }
-  comm.together([&] { require_finite_sums(rows, entries.origin); });
-  return {layout, std::move(rows)};
+  if (!request.symmetry) {
+    request.warn(
+        entries.origin +
+        ": the file declares a symmetry but has entries in both triangles; an entry that is stored on "
+        "both sides counts once. Give --symmetry symmetric to confirm that, or general to mirror nothing");
+  }
+  return make_matrix(layout, columns, std::move(rows));
 }
 
 template <class To, class From>
@@ -138,40 +144,64 @@ Csr<To> with_scalar(const Csr<From>& block, std::string_view name) {
 
 }  // namespace
 
+const char* diagonal_fault(Complex value, Symmetry symmetry) {
+  constexpr double rounding = 1e-12;
+  if (symmetry == Symmetry::skew && value != 0.0)
+    return "a skew-symmetric matrix has only zeros on its diagonal";
+  if (symmetry == Symmetry::hermitian && std::abs(value.imag()) > rounding * std::abs(value.real()))
+    return "a Hermitian matrix has only real numbers on its diagonal";
+  return nullptr;
+}
+
 void require_sensible_size(const Communicator& comm, std::string_view origin, GlobalIndex rows,
-                           GlobalIndex columns) {
+                           GlobalIndex columns, double entries) {
   if (rows < 1 || columns < 1)
     fail("{}: the size is {} by {}; both must be at least 1", origin, rows, columns);
-  constexpr double bytes_per_row = 3 * sizeof(Offset);
-  require_capacity(comm, fmt::format("{}: a size of {} by {}", origin, rows, columns),
-                   static_cast<double>(std::max(rows, columns)), bytes_per_row * static_cast<double>(rows));
+  constexpr double bytes_per_row = 3 * sizeof(Offset), bytes_per_entry = sizeof(Triplet<double>);
+  const std::string with = entries > 0 ? fmt::format(", with {:.0f} entries,", entries) : "";
+  require_capacity(comm, fmt::format("{}: a size of {} by {}{}", origin, rows, columns, with),
+                   static_cast<double>(std::max(rows, columns)),
+                   bytes_per_row * static_cast<double>(rows) + bytes_per_entry * entries);
+}
+
+void require_triplet_size(const Communicator& comm, std::string_view origin, GlobalIndex rows,
+                          GlobalIndex columns, double entries) {
+  require_sensible_size(comm, origin, rows, columns, entries);
+  constexpr GlobalIndex most = std::numeric_limits<TripletIndex>::max();
+  if (std::max(rows, columns) > most)
+    fail("{}: the size is {} by {}, and the limit for this format is {}", origin, rows, columns, most);
 }
 
 template <class T>
-void require_finite_sums(const GlobalRows<T>& rows, std::string_view origin) {
-  parallel_for(rows.offsets.back(), [&](Offset k) {
-    if (!is_finite(rows.values[k]))
-      fail("{}: repeated entries in column {} add up to infinity", origin, rows.columns[k] + 1);
+void require_finite_sums(const Matrix<T>& A, std::string_view origin) {
+  A.layout().comm().together([&] {
+    for (const Csr<T>* block : {&A.data().owned, &A.data().ghost}) {
+      parallel_for(block->nonzeros(), [&, values = block->values()](Offset k) {
+        if (is_finite(values[k])) return;
+        const auto row = std::ranges::upper_bound(block->offsets(), k) - block->offsets().begin();
+        fail("{}: repeated entries in row {} add up to infinity", origin, A.layout().first() + row);
+      });
+    }
   });
 }
-template void require_finite_sums(const GlobalRows<double>&, std::string_view);
-template void require_finite_sums(const GlobalRows<Complex>&, std::string_view);
+template void require_finite_sums(const Matrix<double>&, std::string_view);
+template void require_finite_sums(const Matrix<Complex>&, std::string_view);
 
 Layout column_layout(const Layout& rows, GlobalIndex columns) {
   return columns == rows.global() ? rows : Layout::even(rows.executor(), rows.comm(), columns);
 }
 
-AnyMatrix to_matrix(const Context& context, Entries entries, std::vector<std::string>& warnings) {
+AnyMatrix to_matrix(Entries entries, Request& request) {
+  const Context& context = *request.context;
+  entries.symmetry = request.symmetry.value_or(entries.symmetry);
   const auto assemble = [&]<class T>(Triplets<T>& triplets) -> AnyMatrix {
-    if (entries.dense) {
-      for (auto& batch : triplets)
-        std::erase_if(batch, [](const Triplet<T>& entry) { return entry.value == T(0); });
-    }
+    if (entries.dense) drop_zeros(triplets);
     const auto choose = [&](const Triplets<T>& stored, const Triplets<T>& twins) {
       return balanced_layout(context, entries.rows, stored, twins);
     };
-    auto [layout, rows] = expand(context.comm(), entries, std::move(triplets), choose, warnings);
-    return make_matrix(layout, column_layout(layout, entries.columns), std::move(rows));
+    Matrix<T> A = expand(context.comm(), entries, std::move(triplets), choose, request);
+    require_finite_sums(A, entries.origin);
+    return A;
   };
   return std::visit(assemble, entries.triplets);
 }
@@ -193,11 +223,13 @@ Vector<T> to_vector(const Layout& layout, Entries entries) {
     for (std::size_t batch = 0; lying && batch < triplets.size(); ++batch) {
       for (Triplet<From>& entry : triplets[batch]) std::swap(entry.row, entry.column);
     }
-    std::vector<std::string> ignored;
+    Request request;
     const auto keep = [&](const Triplets<From>& /*stored*/, const Triplets<From>& /*twins*/) {
       return layout;
     };
-    const GlobalRows<From> rows = expand(layout.comm(), entries, std::move(triplets), keep, ignored).second;
+    const Matrix<From> table = expand(layout.comm(), entries, std::move(triplets), keep, request);
+    require_finite_sums(table, entries.origin);
+    const GlobalRows<From> rows = global_rows(table);
     layout.comm().together([&] {
       values = filled(layout.owned() * entries.columns, T(0));
       for_each_row(rows.offsets, [&](LocalIndex row) {

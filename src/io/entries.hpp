@@ -5,6 +5,7 @@
 #include <string>
 #include <variant>
 
+#include "io/request.hpp"
 #include "sparse/assemble.hpp"
 
 namespace linden::io {
@@ -16,8 +17,11 @@ template <template <class> class Holder>
 using RealOrComplex = std::variant<Holder<double>, Holder<Complex>>;
 using AnyMatrix = RealOrComplex<Matrix>;
 
-/// How the entries that a file leaves out follow from those that it stores.
-enum class Symmetry { general, symmetric, skew, hermitian };
+/// The entry across the diagonal.
+template <class T>
+T twin_of(T value, Symmetry symmetry) {
+  return symmetry == Symmetry::skew ? -value : symmetry == Symmetry::hermitian ? conjugate(value) : value;
+}
 
 /// A table of numbers as a file stores it: finite, within range, on any rank and in any order.
 struct Entries {
@@ -30,8 +34,8 @@ struct Entries {
   bool is_complex() const { return triplets.index() == 1; }
 };
 
-/// Shares the rows out by their entries. Anything doubtful is added to `warnings`. Collective.
-AnyMatrix to_matrix(const Context& context, Entries entries, std::vector<std::string>& warnings);
+/// Shares the rows out by their entries. Collective.
+AnyMatrix to_matrix(Entries entries, Request& request);
 
 /// A single row counts as a column. Collective.
 template <class T>
@@ -44,12 +48,18 @@ Matrix<T> to_scalar(const AnyMatrix& A, std::string_view name);
 /// For a reader that makes rows itself: the layout of the columns. Collective.
 Layout column_layout(const Layout& rows, GlobalIndex columns);
 
-/// Finite entries can overflow when repeated ones are merged.
+/// Finite entries can overflow when repeated ones are merged. Collective.
 template <class T>
-void require_finite_sums(const GlobalRows<T>& rows, std::string_view origin);
+void require_finite_sums(const Matrix<T>& A, std::string_view origin);
 
-/// Refuses a size that is empty, or more than the ranks can hold. Collective.
+/// Why `value` cannot be on the diagonal of a matrix with this symmetry; null if it can.
+const char* diagonal_fault(Complex value, Symmetry symmetry);
+
+/// Refuses a size that is empty, or more than the ranks can hold with `entries` entries. Collective.
 void require_sensible_size(const Communicator& comm, std::string_view origin, GlobalIndex rows,
-                           GlobalIndex columns);
+                           GlobalIndex columns, double entries = 0);
+/// The same, for a size that triplets must be able to index.
+void require_triplet_size(const Communicator& comm, std::string_view origin, GlobalIndex rows,
+                          GlobalIndex columns, double entries = 0);
 
 }  // namespace linden::io

@@ -1,6 +1,7 @@
 #include "io/file.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -35,6 +36,7 @@ void fail_to_write(std::string_view name) {
 File& File::operator=(File&& other) noexcept {
   std::swap(descriptor_, other.descriptor_);
   std::swap(name_, other.name_);
+  std::swap(bytes_read_, other.bytes_read_);
   return *this;
 }
 
@@ -43,7 +45,7 @@ File::~File() {
 }
 
 File File::open(const std::string& path) {
-  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  const int descriptor = path == "-" ? dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) fail("{}: cannot open it: {}", path, std::strerror(errno));
   return {descriptor, path};
 }
@@ -51,10 +53,13 @@ File File::open(const std::string& path) {
 File File::temporary() {
   const char* folder = std::getenv("TMPDIR");
   std::string path = fmt::format("{}/linden-XXXXXX", folder && *folder ? folder : P_tmpdir);
-  const int descriptor = mkstemp(path.data());
-  if (descriptor < 0) fail_to_write(path);
-  unlink(path.c_str());
-  return {descriptor, path};
+  int descriptor = mkstemp(path.data());
+  if (descriptor >= 0) {
+    unlink(path.c_str());
+  } else if ((descriptor = memfd_create("linden", MFD_CLOEXEC)) < 0) {
+    fail_to_write(path);
+  }
+  return {descriptor, path + " (a temporary file; TMPDIR names its folder)"};
 }
 
 std::int64_t File::size() const {
@@ -63,15 +68,23 @@ std::int64_t File::size() const {
 }
 
 std::size_t File::read(std::span<char> bytes) {
-  return read_fully(bytes.size(), name_, [&](std::size_t done) {
+  const std::size_t count = read_fully(bytes.size(), name_, [&](std::size_t done) {
     return ::read(descriptor_, bytes.data() + done, bytes.size() - done);
   });
+  bytes_read_ += static_cast<std::int64_t>(count);
+  return count;
 }
 
 std::size_t File::read_at(std::int64_t offset, std::span<char> bytes) const {
   return read_fully(bytes.size(), name_, [&](std::size_t done) {
     return pread(descriptor_, bytes.data() + done, bytes.size() - done, offset + done);
   });
+}
+
+void File::reserve(std::int64_t bytes) {
+  const bool refused = fallocate(descriptor_, 0, 0, bytes) != 0;
+  // Any other cause means that this file system cannot say.
+  if (refused && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)) fail_to_write(name_);
 }
 
 void File::write(std::string_view bytes) {

@@ -18,8 +18,9 @@ class File {
   File& operator=(File&& other) noexcept;
   ~File();
 
+  /// "-" is standard input.
   static File open(const std::string& path);
-  /// A nameless file in the folder for temporary files.
+  /// A nameless file in the folder for temporary files, or in memory if that cannot be written.
   static File temporary();
 
   explicit operator bool() const { return descriptor_ >= 0; }
@@ -30,6 +31,11 @@ class File {
   std::size_t read(std::span<char> bytes);
   std::size_t read_at(std::int64_t offset, std::span<char> bytes) const;
 
+  /// How many bytes `read` has given.
+  std::int64_t bytes_read() const { return bytes_read_; }
+
+  /// Throws now if the disk, a quota or a limit would stop the file before `bytes`.
+  void reserve(std::int64_t bytes);
   void write(std::string_view bytes);
   /// Some file systems report a failed write only here.
   void close();
@@ -37,6 +43,7 @@ class File {
  private:
   int descriptor_ = -1;
   std::string name_;
+  std::int64_t bytes_read_ = 0;
 };
 
 /// Throws ResourceError, with the cause that `errno` gives.

@@ -1,25 +1,65 @@
 #include "io/files.hpp"
 
+#include "core/fail.hpp"
 #include "io/format.hpp"
-#include "linden/io.hpp"
 #include "sparse/stencil.hpp"
 
 namespace linden {
 namespace io {
+namespace {
 
-MatrixFile read_matrix_file(const Context& context, const std::string& path) {
-  Source source(context.comm(), path);
-  const FileFormat& format = format_to_read(source);
-  Content content = format.read(source, &context);
-  std::vector<std::string> warnings;
+/// "lower" or "upper", if a square matrix has something off its diagonal on that side alone. Collective.
+template <class T>
+const char* only_triangle(const Matrix<T>& A) {
+  if (A.rows() != A.columns()) return nullptr;
+  const Csr<T>&owned = A.data().owned, &ghost = A.data().ghost;
+  bool lower = false, upper = false;
+  const auto see = [&](GlobalIndex distance, T value) {
+    lower |= distance < 0 && value != T(0);
+    upper |= distance > 0 && value != T(0);
+  };
+  for (LocalIndex row = 0; row < owned.rows() && !(lower && upper); ++row) {
+    for (Offset k = owned.begin(row); k < owned.end(row); ++k) see(owned.index(k) - row, owned.value(k));
+    for (Offset k = ghost.begin(row); k < ghost.end(row); ++k)
+      see(A.data().halo->ghosts()[ghost.index(k)] - A.layout().first(), ghost.value(k));
+  }
+  lower = A.layout().comm().any(lower);
+  upper = A.layout().comm().any(upper);
+  return lower == upper ? nullptr : lower ? "lower" : "upper";
+}
+
+MatrixFile read_as_requested(const std::string& path, Request& request) {
+  Source source(request.context->comm(), path);
+  return to_matrix_file(read_content(source, request), request);
+}
+
+}  // namespace
+
+MatrixFile to_matrix_file(Content content, Request& request) {
   Entries* entries = std::get_if<Entries>(&content.main);
-  return {.matrix =
-              entries ? to_matrix(context, std::move(*entries), warnings) : std::get<AnyMatrix>(content.main),
+  const bool unstated = content.triangle != Content::Triangle::as_stated && !request.symmetry;
+  AnyMatrix matrix = entries ? to_matrix(std::move(*entries), request) : std::get<AnyMatrix>(content.main);
+  if (const char* side =
+          unstated ? std::visit([](const auto& A) { return only_triangle(A); }, matrix) : nullptr) {
+    std::string text = fmt::format(
+        "{}: only the {} triangle is stored, with no word on symmetry, so this reads as a triangular matrix. "
+        "Give "
+        "--symmetry symmetric if it is half of a symmetric one, or --symmetry general if it is whole",
+        content.origin, side);
+    content.triangle == Content::Triangle::doubtful ? request.doubt(std::move(text))
+                                                    : request.warn(std::move(text));
+  }
+  return {.matrix = std::move(matrix),
           .origin = content.origin,
-          .format = std::string(format.name),
+          .format = content.format,
           .field = content.field,
           .right_hand_side = std::move(content.right_hand_side),
-          .warnings = std::move(warnings)};
+          .warnings = std::move(request.warnings)};
+}
+
+MatrixFile read_matrix_file(const Context& context, const std::string& path, const ReadOptions& options) {
+  Request request(context, options);
+  return read_as_requested(path, request);
 }
 
 template <class T>
@@ -36,22 +76,28 @@ Vector<T> MatrixFile::to_user(Vector<T> x) const {
   return result;
 }
 
-Entries read_vector_file(const Communicator& comm, const std::string& path) {
+Entries read_vector_file(const Communicator& comm, const std::string& path,
+                         std::vector<std::string>* warnings) {
   Source source(comm, path);
-  Content content = format_to_read(source).read(source, nullptr);
-  return std::move(content.right_hand_side ? *content.right_hand_side : std::get<Entries>(content.main));
+  Request request;
+  request.warnings_are_shown = warnings != nullptr;
+  Content content = read_content(source, request);
+  if (warnings) *warnings = std::move(request.warnings);
+  return vector_in(std::move(content));
 }
 
-void check_writable(const Communicator& comm, const std::string& path) {
+void check_writable(const Communicator& comm, const std::string& path, std::int64_t values) {
   format_to_write(path);
-  const Output abandoned(comm, path);
+  Output(comm, path).probe_room(values * std::int64_t{sizeof(double)});
 }
 
 }  // namespace io
 
 template <class T>
-Matrix<T> read_matrix(const Context& context, const std::string& path) {
-  return io::to_scalar<T>(io::read_matrix_file(context, path).matrix, path);
+Matrix<T> read_matrix(const Context& context, const std::string& path, const ReadOptions& options) {
+  io::Request request(context, options);
+  request.warnings_are_shown = false;
+  return io::to_scalar<T>(io::read_as_requested(path, request).matrix, path);
 }
 
 template <class T>
@@ -62,6 +108,7 @@ Vector<T> read_vector(const Layout& layout, const std::string& path) {
 template <class T>
 void write_matrix(const std::string& path, const Matrix<T>& A) {
   const io::FileFormat& format = io::format_to_write(path);
+  if (!format.write_matrix) fail("{}: this format is for vectors; write a sparse matrix as .npz", path);
   io::Output output(A.layout().comm(), path);
   GlobalRows<T> rows = global_rows(A);
   GlobalRows<Wide<T>> wide{std::move(rows.offsets), std::move(rows.columns), {}};
@@ -88,13 +135,13 @@ Matrix<T> stencil(const Context& context, int points, GlobalIndex side) {
   return make_stencil<T>(context, {points, side});
 }
 
-#define INSTANTIATE(T)                                                   \
-  template Vector<T> io::MatrixFile::from_user(Vector<T>) const;         \
-  template Vector<T> io::MatrixFile::to_user(Vector<T>) const;           \
-  template Matrix<T> read_matrix<T>(const Context&, const std::string&); \
-  template Vector<T> read_vector<T>(const Layout&, const std::string&);  \
-  template void write_matrix(const std::string&, const Matrix<T>&);      \
-  template void write_vector(const std::string&, const Vector<T>&);      \
+#define INSTANTIATE(T)                                                                       \
+  template Vector<T> io::MatrixFile::from_user(Vector<T>) const;                             \
+  template Vector<T> io::MatrixFile::to_user(Vector<T>) const;                               \
+  template Matrix<T> read_matrix<T>(const Context&, const std::string&, const ReadOptions&); \
+  template Vector<T> read_vector<T>(const Layout&, const std::string&);                      \
+  template void write_matrix(const std::string&, const Matrix<T>&);                          \
+  template void write_vector(const std::string&, const Vector<T>&);                          \
   template Matrix<T> stencil<T>(const Context&, int, GlobalIndex);
 LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
 

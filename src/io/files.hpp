@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "io/entries.hpp"
+#include "linden/io.hpp"
 #include "sparse/redistribution.hpp"
 
 namespace linden::io {
@@ -27,13 +28,19 @@ struct MatrixFile {
   Vector<T> to_user(Vector<T> x) const;
 };
 
+struct Content;
+
 /// Collective, as are the others.
-MatrixFile read_matrix_file(const Context& context, const std::string& path);
+MatrixFile read_matrix_file(const Context& context, const std::string& path, const ReadOptions& options = {});
+/// Its second half, for a caller who looks at the content first.
+MatrixFile to_matrix_file(Content content, Request& request);
 
-/// For `to_vector`.
-Entries read_vector_file(const Communicator& comm, const std::string& path);
+/// For `to_vector`. With no place for `warnings`, a file that could mean two vectors is refused.
+Entries read_vector_file(const Communicator& comm, const std::string& path,
+                         std::vector<std::string>* warnings = nullptr);
 
-/// Throws now what a later write would: an unknown extension, or a folder that cannot be written.
-void check_writable(const Communicator& comm, const std::string& path);
+/// Throws now what a later write would: an unknown extension, a folder that cannot be written, or a disk
+/// with no room for so many `values`.
+void check_writable(const Communicator& comm, const std::string& path, std::int64_t values = 1);
 
 }  // namespace linden::io

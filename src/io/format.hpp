@@ -13,11 +13,16 @@ namespace linden::io {
 
 /// What a file holds.
 struct Content {
+  /// What to make of a matrix that has entries in one triangle only.
+  enum class Triangle { as_stated, remarkable, doubtful };
+
   std::string origin;  ///< Where the size is written.
-  /// A reader of compressed rows makes the matrix itself, if it is given a context.
+  /// A reader of compressed rows may make the matrix itself.
   std::variant<Entries, AnyMatrix> main;
   std::optional<Entries> right_hand_side;
-  std::string field;  ///< As the file calls it: real, complex, integer or pattern.
+  std::string field;   ///< As the file calls it: real, complex, integer or pattern.
+  std::string format;  ///< For a person. If the reader leaves it empty, it is the format's name.
+  Triangle triangle = Triangle::remarkable;
 };
 
 /// This rank's rows of a vector, column after column.
@@ -26,6 +31,8 @@ struct Columns {
   Layout layout;
   int count;
   std::vector<T> values;
+
+  T at(Offset row, Offset column) const { return values[column * layout.owned() + row]; }
 };
 
 /// This rank's rows of a matrix.
@@ -35,14 +42,18 @@ struct Rows {
   GlobalIndex columns;
   Offset nonzeros;  ///< Over all ranks.
   GlobalRows<T> entries;
+
+  bool needs_64_bits() const {
+    return std::max({layout.global(), columns, nonzeros}) > std::numeric_limits<std::int32_t>::max();
+  }
 };
 
 struct FileFormat {
   std::string_view name;
   /// Whether a file that starts with `head` is of this format.
   bool (*recognises)(std::string_view head);
-  /// With no context, a vector is wanted. Collective.
-  Content (*read)(Source& source, const Context* context);
+  /// Collective.
+  Content (*read)(Source& source, Request& request);
 
   /// For writing; empty, with no functions, if the format is only read.
   std::string_view extension;
@@ -50,9 +61,19 @@ struct FileFormat {
   void (*write_vector)(Output& output, const RealOrComplex<Columns>& vector);
 };
 
-/// By the first bytes. Collective.
-const FileFormat& format_to_read(Source& source);
+namespace formats {
+extern const FileFormat matrix_market, harwell_boeing, table, petsc, ginkgo, npy, tar, zip;
+}  // namespace formats
+
+/// In the format that the first bytes show. An archive's member may not be an archive. Collective.
+Content read_content(Source& source, Request& request, bool is_member = false);
+/// Of content that was read for a vector: the right-hand side, if there is one.
+inline Entries vector_in(Content content) {
+  return std::move(content.right_hand_side ? *content.right_hand_side : std::get<Entries>(content.main));
+}
 /// By the extension; a name with none gets Matrix Market.
 const FileFormat& format_to_write(const std::string& path);
+
+constexpr std::string_view field_name(bool complex) { return complex ? "complex" : "real"; }
 
 }  // namespace linden::io

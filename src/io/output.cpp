@@ -10,6 +10,7 @@
 
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
+#include "io/packing.hpp"
 #include "io/transfer.hpp"
 
 namespace linden::io {
@@ -60,7 +61,31 @@ void Output::open() {
   }
 }
 
+void Output::probe_room(std::int64_t bytes) {
+  comm_.together([&] {
+    if (file_) file_.reserve(compression_for(path_) ? 1 : bytes);
+  });
+}
+
+Packer& Output::packer(bool zip) {
+  if (!packer_) {
+    packer_ = std::make_unique<Packer>([this](std::string_view bytes) { put_in_file(bytes); }, path_,
+                                       compression_for(path_), zip);
+  }
+  return *packer_;
+}
+
+void Output::begin_member(const std::string& name, std::int64_t bytes) {
+  comm_.together([&] {
+    if (comm_.rank() == 0) packer(/*zip=*/true).begin_member(name, bytes);
+  });
+}
+
 void Output::put(std::string_view bytes) {
+  packer_ || compression_for(path_) ? packer(/*zip=*/false).write(bytes) : put_in_file(bytes);
+}
+
+void Output::put_in_file(std::string_view bytes) {
   if (!file_) {
     const int descriptor = ::open(path_.c_str(), O_WRONLY | O_CLOEXEC);
     if (descriptor < 0) fail_to_write(path_);
@@ -109,6 +134,7 @@ void Output::write_items(Offset count, const Encode& encode) {
 
 void Output::commit() {
   comm_.together([&] {
+    if (packer_) packer_->finish();
     if (file_) file_.close();
     if (!draft_.empty() && std::rename(draft_.c_str(), target_.c_str()) != 0) fail_to_write(path_);
     draft_.clear();

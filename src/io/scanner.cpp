@@ -3,7 +3,6 @@
 #include <fast_float/fast_float.h>
 
 #include <cmath>
-#include <optional>
 
 #include "core/fail.hpp"
 
@@ -14,6 +13,7 @@ namespace {
 std::optional<double> parse_unusual(std::string_view word) {
   if (word.size() > 1 && word[0] == '+' && word[1] != '-') word.remove_prefix(1);
   std::string plain = lower_case(word);
+  if (plain.starts_with(typographic_minus)) plain.replace(0, typographic_minus.size(), 1, '-');
   const std::size_t letter = plain.find_first_of("dq"), sign = plain.find_last_of("+-");
   if (letter != plain.npos) {
     plain[letter] = 'e';
@@ -33,9 +33,15 @@ bool Scanner::next_line() {
     while (at_ != end_ && kind(*at_) != Kind::line_end) ++at_;
     if (at_ == end_) return false;
     at_ += *at_ == '\r' && at_ + 1 != end_ && at_[1] == '\n' ? 2 : 1;
+    line_ = at_;
     ++lines_;
   }
   return true;
+}
+
+std::string_view Scanner::whole_line() {
+  while (at_ != end_ && kind(*at_) != Kind::line_end) ++at_;
+  return {line_, at_};
 }
 
 std::string_view Scanner::word(std::string_view what) {
@@ -56,26 +62,40 @@ double Scanner::real(std::string_view what) {
     return value;
   }
   const std::string_view text = word(what);
-  const std::optional<double> number = parse_unusual(text);
-  if (!number) {
-    fail<LineError>("{} is {}, which is not a number{}", what, quoted(text),
-                    text.find(',') == text.npos ? "" : "; write a decimal point, and blanks between numbers");
-  }
-  if (!std::isfinite(*number)) fail<LineError>("{} is {}, which is not a finite number", what, quoted(text));
-  return *number;
+  return finite_number(parse_unusual(text), text, what);
 }
 
 std::int64_t Scanner::unusual_integer(std::string_view what) {
   const std::string_view text = word(what);
-  const std::optional<double> number = parse_unusual(text);
-  if (!number || *number != std::floor(*number))
-    fail<LineError>("{} is {}, which is not a whole number", what, quoted(text));
-  if (std::abs(*number) >= 0x1p53) fail<LineError>("{} is {}, which is too large", what, quoted(text));
-  return static_cast<std::int64_t>(*number);
+  return whole_number(parse_number(text), text, what);
 }
 
 void Scanner::refuse_extra(std::string_view expected) {
   fail<LineError>("{} follows where the line should end; expected {}", quoted(word("")), expected);
+}
+
+std::optional<double> parse_number(std::string_view word) {
+  if (word.empty()) return std::nullopt;
+  double value = 0;
+  const char* end = word.data() + word.size();
+  return fast_float::from_chars(word.data(), end, value).ptr == end ? value : parse_unusual(word);
+}
+
+double finite_number(std::optional<double> number, std::string_view word, std::string_view what) {
+  if (!number) {
+    fail<LineError>(
+        "{} is {}, which is not a number{}", what, quoted(word),
+        word.find(',') == word.npos ? "" : "; write a decimal point, and no mark between thousands");
+  }
+  if (!std::isfinite(*number)) fail<LineError>("{} is {}, which is not a finite number", what, quoted(word));
+  return *number;
+}
+
+std::int64_t whole_number(std::optional<double> number, std::string_view word, std::string_view what) {
+  if (!number || *number != std::floor(*number))
+    fail<LineError>("{} is {}, which is not a whole number", what, quoted(word));
+  if (std::abs(*number) >= 0x1p53) fail<LineError>("{} is {}, which is too large", what, quoted(word));
+  return static_cast<std::int64_t>(*number);
 }
 
 std::string quoted(std::string_view text) {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -23,7 +24,7 @@ class Scanner {
  public:
   /// The rest of a line after `comment` is skipped.
   explicit Scanner(std::string_view text, char comment = '\n')
-      : at_(text.data()), end_(text.data() + text.size()), comment_(comment) {}
+      : line_(text.data()), at_(line_), end_(text.data() + text.size()), comment_(comment) {}
 
   /// From the start or the end of a line, moves to the next word. False if there is none.
   bool next_line();
@@ -36,6 +37,9 @@ class Scanner {
   void finish_line(std::string_view expected) {
     if (has_word()) refuse_extra(expected);
   }
+
+  /// All of the current line, with its blanks and its comment. Moves to its end.
+  std::string_view whole_line();
 
   /// In these, `what` names the word in errors.
   std::string_view word(std::string_view what);
@@ -62,8 +66,8 @@ class Scanner {
   enum class Kind : char { other, blank, line_end };
   static constexpr std::array<Kind, 256> kinds = [] {
     std::array<Kind, 256> table{};
-    // DOS ends a file with 0x1a.
-    for (const char blank : {' ', '\t', '\v', '\f', '\x1a'}) table[blank] = Kind::blank;
+    // DOS ends a file with 0x1a, and the last two make a no-break space.
+    for (const int blank : {0x20, 0x09, 0x0b, 0x0c, 0x1a, 0xc2, 0xa0}) table[blank] = Kind::blank;
     table['\n'] = table['\r'] = Kind::line_end;
     return table;
   }();
@@ -76,10 +80,17 @@ class Scanner {
   std::int64_t unusual_integer(std::string_view what);
   [[noreturn]] void refuse_extra(std::string_view expected);
 
-  const char *at_, *end_;
+  const char *line_, *at_, *end_;
   char comment_;
   std::int64_t lines_ = 0;
 };
+
+/// All of `word` as a number in any form that Scanner reads; it may be infinite or NaN.
+std::optional<double> parse_number(std::string_view word);
+
+/// These two check what `word` was parsed as, and throw LineErrors in which `what` names it.
+double finite_number(std::optional<double> number, std::string_view word, std::string_view what);
+std::int64_t whole_number(std::optional<double> number, std::string_view word, std::string_view what);
 
 /// Text from a file, shortened and made safe to print.
 std::string quoted(std::string_view text);

@@ -10,16 +10,20 @@
 namespace linden::io {
 
 Source::Source(Communicator comm, std::string path) : comm_(std::move(comm)), name_(std::move(path)) {
+  const bool standard_input = name_ == "-";
   std::int64_t size = -1;
   comm_.together([&] {
-    if (comm_.rank() > 0) return;
-    file_ = File::open(name_);
+    if (comm_.rank() == 0) file_ = std::make_shared<File>(File::open(name_));
+    if (standard_input) name_ = "standard input";
+    if (!file_) return;
+    const bool regular = !standard_input && file_->size() >= 0;
     std::string head(signature_bytes, '\0');
-    if (file_.size() >= 0) head.resize(file_.read_at(0, head));
-    if (file_.size() >= 0 && !needs_decoding(head)) {
-      size = file_.size();
+    if (regular) head.resize(file_->read_at(0, head));
+    if (regular && !needs_decoding(head)) {
+      size = file_->size();
     } else {
-      stream_ = open_stream(std::move(file_), name_);
+      stream_ = decoded(stream_of([file = file_](std::span<char> bytes) { return file->read(bytes); }),
+                        {name_, [file = file_] { return file->bytes_read(); }});
     }
   });
   size = comm_.max(size);
@@ -27,12 +31,16 @@ Source::Source(Communicator comm, std::string path) : comm_(std::move(comm)), na
   size_ = size;
   bool visible = true;
   try {
-    if (comm_.rank() > 0) file_ = File::open(name_);
+    if (comm_.rank() > 0) file_ = std::make_shared<File>(File::open(name_));
   } catch (const InputError&) {
     visible = false;
   }
-  everyone_reads_ = comm_.all(visible && file_.size() == size);
+  everyone_reads_ = comm_.all(visible && file_->size() == size);
 }
+
+Source::Source(Communicator comm, std::string name, std::shared_ptr<File> file, std::int64_t start,
+               std::int64_t size)
+    : comm_(std::move(comm)), name_(std::move(name)), size_(size), file_(std::move(file)), start_(start) {}
 
 std::size_t Source::read(std::int64_t offset, std::span<char> bytes) {
   if (!everyone_reads_) return read_through_first_rank(offset, bytes);
@@ -42,7 +50,7 @@ std::size_t Source::read(std::int64_t offset, std::span<char> bytes) {
 }
 
 std::string Source::read(std::int64_t offset, std::size_t count) {
-  std::string bytes(count, '\0');
+  std::string bytes(size_ ? std::min<std::size_t>(count, *size_) : count, '\0');
   bytes.resize(read(offset, std::span(bytes)));
   return bytes;
 }
@@ -51,14 +59,14 @@ std::int64_t Source::make_seekable() {
   if (size_) return *size_;
   comm_.together([&] {
     if (!stream_) return;
-    file_ = File::temporary();
-    file_.write({window_.data(), window_.size()});
+    file_ = std::make_shared<File>(File::temporary());
+    file_->write({window_.data(), window_.size()});
     window_.resize(std::size_t{1} << 22);
-    while (const std::size_t count = stream_->read(window_)) file_.write({window_.data(), count});
+    while (const std::size_t count = stream_->read(window_)) file_->write({window_.data(), count});
     stream_.reset();
     window_ = HostVector<char>();
   });
-  return size_.emplace(comm_.max(file_ ? file_.size() : 0));
+  return size_.emplace(comm_.max(file_ ? file_->size() : 0));
 }
 
 std::size_t Source::read_here(std::int64_t offset, std::span<char> bytes) {
@@ -68,7 +76,7 @@ std::size_t Source::read_here(std::int64_t offset, std::span<char> bytes) {
   const int parts = parts_for(wanted / 256);
   for_each_part(parts, [&](int part) {
     const std::int64_t begin = wanted * part / parts, count = wanted * (part + 1) / parts - begin;
-    if (file_.read_at(offset + begin, bytes.subspan(begin, count)) != count)
+    if (file_->read_at(start_ + offset + begin, bytes.subspan(begin, count)) != count)
       fail("{}: the file shrank while it was being read", name_);
   });
   return wanted;

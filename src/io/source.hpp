@@ -5,6 +5,7 @@
 #include <string>
 
 #include "comm/communicator.hpp"
+#include "io/file.hpp"
 #include "io/stream.hpp"
 
 namespace linden::io {
@@ -14,7 +15,11 @@ namespace linden::io {
 /// out. Every call is collective, and an error on one rank is thrown on all.
 class Source {
  public:
+  /// "-" is standard input.
   Source(Communicator comm, std::string path);
+  /// A part of a file that only the first rank has.
+  Source(Communicator comm, std::string name, std::shared_ptr<File> file, std::int64_t start,
+         std::int64_t size);
 
   const std::string& name() const { return name_; }
   const Communicator& comm() const { return comm_; }
@@ -31,8 +36,11 @@ class Source {
   /// that, so it must not have been read at any offset but zero.
   std::int64_t make_seekable();
 
- private:
+  /// For the first rank alone: `read`, and how many bytes of the file as it is stored lie behind.
   std::size_t read_here(std::int64_t offset, std::span<char> bytes);
+  std::int64_t packed_bytes() const { return stream_ ? file_->bytes_read() : file_->size(); }
+
+ private:
   std::size_t read_stream(std::int64_t offset, std::span<char> bytes);
   std::size_t read_through_first_rank(std::int64_t offset, std::span<char> bytes);
 
@@ -40,7 +48,8 @@ class Source {
   std::string name_;
   std::optional<std::int64_t> size_;
   bool everyone_reads_ = false;
-  File file_;
+  std::shared_ptr<File> file_;
+  std::int64_t start_ = 0;
   std::unique_ptr<Stream> stream_;
   HostVector<char> window_;  ///< What the stream has given, from `window_start_` on.
   std::int64_t window_start_ = 0;

@@ -4,28 +4,32 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 #include <vector>
 
 #include "core/fail.hpp"
+#include "core/text.hpp"
+#include "io/packing.hpp"
 
 namespace linden::io {
 namespace {
 
 using namespace std::string_view_literals;
 
-class FileStream final : public Stream {
+class FunctionStream final : public Stream {
  public:
-  explicit FileStream(File file) : file_(std::move(file)) {}
-  std::size_t read(std::span<char> bytes) override { return file_.read(bytes); }
+  explicit FunctionStream(std::function<std::size_t(std::span<char>)> read) : read_(std::move(read)) {}
+  std::size_t read(std::span<char> bytes) override { return read_(bytes); }
 
  private:
-  File file_;
+  std::function<std::size_t(std::span<char>)> read_;
 };
 
-/// Shows a stream's first bytes without using them up.
-class Peeked final : public Stream {
+/// One layer of a file. It shows its first bytes without using them up, and may not grow without bound.
+class Layer final : public Stream {
  public:
-  explicit Peeked(std::unique_ptr<Stream> inner) : inner_(std::move(inner)), head_(signature_bytes, '\0') {
+  Layer(std::unique_ptr<Stream> inner, Packed origin)
+      : inner_(std::move(inner)), origin_(std::move(origin)), head_(signature_bytes, '\0') {
     head_.resize(inner_->read(head_));
   }
   std::string_view head() const { return head_; }
@@ -33,14 +37,19 @@ class Peeked final : public Stream {
   std::size_t read(std::span<char> bytes) override {
     const std::size_t held = head_.copy(bytes.data(), bytes.size());
     head_.erase(0, held);
-    return held + inner_->read(bytes.subspan(held));
+    const std::size_t count = held + inner_->read(bytes.subspan(held));
+    origin_.limit(given_ += static_cast<std::int64_t>(count));
+    return count;
   }
 
  private:
   std::unique_ptr<Stream> inner_;
+  Packed origin_;
   std::string head_;
+  std::int64_t given_ = 0;
 };
 
+/// Not left to libarchive, which does not test gzip's checksum.
 class Gunzip final : public Stream {
  public:
   Gunzip(std::unique_ptr<Stream> inner, std::string name) : inner_(std::move(inner)), name_(std::move(name)) {
@@ -91,19 +100,21 @@ class Gunzip final : public Stream {
   bool between_members_ = false;
 };
 
-/// UTF-16 as UTF-8. Beyond 16 bits there are only comments and names, which become question marks.
-template <bool big_endian>
-class FromUtf16 final : public Stream {
+/// UTF-16 or UTF-32, as UTF-8.
+class FromWide final : public Stream {
  public:
-  FromUtf16(std::unique_ptr<Stream> inner, const std::string& /*name*/) : inner_(std::move(inner)) {}
+  FromWide(std::unique_ptr<Stream> inner, int unit_bytes, bool big_endian)
+      : inner_(std::move(inner)), unit_bytes_(unit_bytes), big_endian_(big_endian) {}
 
   std::size_t read(std::span<char> bytes) override {
     std::array<char, 4096> units{};
     for (std::size_t got = 1; ready_.size() < bytes.size() && got > 0;) {
       got = inner_->read(units);
-      for (std::size_t k = 0; k + 1 < got; k += 2) {
-        put(static_cast<unsigned char>(units[k + !big_endian]) << 8 |
-            static_cast<unsigned char>(units[k + big_endian]));
+      for (std::size_t at = 0; at + unit_bytes_ <= got; at += unit_bytes_) {
+        char32_t unit = 0;
+        for (int k = 0; k < unit_bytes_; ++k)
+          unit = unit << 8 | static_cast<unsigned char>(units[at + (big_endian_ ? k : unit_bytes_ - 1 - k)]);
+        put(unit);
       }
     }
     const std::size_t count = ready_.copy(bytes.data(), bytes.size());
@@ -112,62 +123,95 @@ class FromUtf16 final : public Stream {
   }
 
  private:
-  void put(int code) {
-    const auto tail = [&](int shift) { return static_cast<char>(0x80 | (code >> shift & 0x3f)); };
-    if (code >= 0xd800 && code < 0xe000) code = '?';
-    if (code < 0x80) {
-      ready_ += static_cast<char>(code);
-    } else if (code < 0x800) {
-      ready_ += {static_cast<char>(0xc0 | code >> 6), tail(0)};
-    } else {
-      ready_ += {static_cast<char>(0xe0 | code >> 12), tail(6), tail(0)};
-    }
+  void put(char32_t unit) {
+    constexpr char32_t high = 0xd800, low = 0xdc00, bits = 0x3ff, last = 0x10ffff;
+    const char32_t before = std::exchange(previous_, unit);
+    if ((unit & ~bits) == high) return;
+    if ((unit & ~bits) == low)
+      unit = (before & ~bits) == high ? 0x10000 + ((before & bits) << 10 | (unit & bits)) : '?';
+    append_utf8(ready_, unit > last ? '?' : unit);
   }
 
   std::unique_ptr<Stream> inner_;
+  int unit_bytes_;
+  bool big_endian_;
+  char32_t previous_ = 0;
   std::string ready_;
 };
 
-struct Decoder {
-  std::string_view signature, name;
-  /// Null for one that is known only to name it.
-  std::unique_ptr<Stream> (*wrap)(std::unique_ptr<Stream>, const std::string& file_name);
-};
+using Wrap = std::unique_ptr<Stream>(std::unique_ptr<Stream> inner, const std::string& file_name);
 
-template <class Decoding>
-std::unique_ptr<Stream> wrap(std::unique_ptr<Stream> inner, const std::string& file_name) {
-  return std::make_unique<Decoding>(std::move(inner), file_name);
+std::unique_ptr<Stream> gunzip(std::unique_ptr<Stream> inner, const std::string& file_name) {
+  return std::make_unique<Gunzip>(std::move(inner), file_name);
 }
 
-constexpr std::array decoders{
-    Decoder{"\x1f\x8b", "gzip", wrap<Gunzip>},
-    Decoder{"\xff\xfe", "UTF-16", wrap<FromUtf16<false>>},
-    Decoder{"\xfe\xff", "UTF-16", wrap<FromUtf16<true>>},
-    Decoder{"BZh", "bzip2", nullptr},
-    Decoder{"\xfd\x37zXZ\0"sv, "xz", nullptr},
-    Decoder{"\x28\xb5\x2f\xfd", "zstd", nullptr},
-};
+template <Packing packing>
+std::unique_ptr<Stream> unpack(std::unique_ptr<Stream> inner, const std::string& file_name) {
+  auto unpacker = std::make_unique<Unpacker>(std::move(inner), file_name, packing);
+  unpacker->next_member();
+  return unpacker;
+}
 
-const Decoder* decoder_for(std::string_view head) {
-  const auto* found = std::find_if(decoders.begin(), decoders.end(), [&](const Decoder& decoder) {
-    return head.starts_with(decoder.signature);
-  });
-  return found == decoders.end() ? nullptr : found;
+template <int unit_bytes, bool big_endian>
+std::unique_ptr<Stream> narrow(std::unique_ptr<Stream> inner, const std::string& /*file_name*/) {
+  return std::make_unique<FromWide>(std::move(inner), unit_bytes, big_endian);
+}
+
+/// Whether every second byte, from `first` on, is text, and the others are zero.
+bool is_unmarked_utf16(std::string_view head, std::size_t first) {
+  for (std::size_t at = 0; at < head.size(); ++at) {
+    if (at % 2 == first ? head[at] < '\t' || head[at] > '~' : head[at] != 0) return false;
+  }
+  return head.size() == signature_bytes;
+}
+
+/// Null if the bytes need none.
+Wrap* decoder_for(std::string_view head) {
+  constexpr std::pair<std::string_view, Wrap*> signatures[]{
+      {"\x1f\x8b", gunzip},
+      {"BZh", unpack<Packing::bzip2>},
+      {"\xfd\x37zXZ\0"sv, unpack<Packing::xz>},
+      {"\x28\xb5\x2f\xfd", unpack<Packing::zstd>},
+      {"\x50\x2a\x4d\x18", unpack<Packing::zstd>},  // The frame with which pzstd starts.
+      {"\xff\xfe\0\0"sv, narrow<4, false>},
+      {"\0\0\xfe\xff"sv, narrow<4, true>},
+      {"\xff\xfe", narrow<2, false>},
+      {"\xfe\xff", narrow<2, true>},
+  };
+  for (const auto& [signature, wrap] : signatures) {
+    if (head.starts_with(signature)) return wrap;
+  }
+  if (is_unmarked_utf16(head, 0)) return narrow<2, false>;
+  return is_unmarked_utf16(head, 1) ? narrow<2, true> : nullptr;
 }
 
 }  // namespace
 
 bool needs_decoding(std::string_view head) { return decoder_for(head) != nullptr; }
 
-std::unique_ptr<Stream> open_stream(File file, const std::string& name) {
-  constexpr int most_layers = 4;
-  auto stream = std::make_unique<Peeked>(std::make_unique<FileStream>(std::move(file)));
-  for (int layers = 0; const Decoder* decoder = decoder_for(stream->head()); ++layers) {
-    if (!decoder->wrap) fail("{}: it is compressed with {}; unpack it, or use gzip", name, decoder->name);
-    if (layers == most_layers) fail("{}: it is compressed more than {} times over", name, most_layers);
-    stream = std::make_unique<Peeked>(decoder->wrap(std::move(stream), name));
+std::unique_ptr<Stream> stream_of(std::function<std::size_t(std::span<char>)> read) {
+  return std::make_unique<FunctionStream>(std::move(read));
+}
+
+void Packed::limit(std::int64_t unpacked_bytes) const {
+  constexpr std::int64_t always = std::int64_t{256} << 20, most_times = 256;
+  if (unpacked_bytes > always && unpacked_bytes - always > most_times * bytes_read()) {
+    fail(
+        "{}: it unpacks to more than {} MiB plus {} times its size, which is the limit; if that is as it "
+        "should "
+        "be, unpack it first",
+        name, always >> 20, most_times);
   }
-  return stream;
+}
+
+std::unique_ptr<Stream> decoded(std::unique_ptr<Stream> stream, const Packed& origin) {
+  constexpr int most_layers = 4;
+  auto layer = std::make_unique<Layer>(std::move(stream), origin);
+  for (int layers = 0; Wrap* const wrap = decoder_for(layer->head()); ++layers) {
+    if (layers == most_layers) fail("{}: it is compressed more than {} times over", origin.name, most_layers);
+    layer = std::make_unique<Layer>(wrap(std::move(layer), origin.name), origin);
+  }
+  return layer;
 }
 
 }  // namespace linden::io

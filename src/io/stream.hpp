@@ -2,11 +2,11 @@
 
 // Bytes in order, through whatever decoders their first bytes call for.
 
+#include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
-
-#include "io/file.hpp"
 
 namespace linden::io {
 
@@ -20,8 +20,20 @@ class Stream {
 /// Whether a file that starts with `head` is compressed, or text in a wide encoding.
 bool needs_decoding(std::string_view head);
 
-/// The file's content, decoded as often as need be.
-std::unique_ptr<Stream> open_stream(File file, const std::string& name);
+/// `read` does as Stream::read.
+std::unique_ptr<Stream> stream_of(std::function<std::size_t(std::span<char>)> read);
+
+/// The file that a stream's bytes come from in the end.
+struct Packed {
+  std::string name;
+  std::function<std::int64_t()> bytes_read;
+
+  /// Refuses a file that grows beyond all reason as it is unpacked.
+  void limit(std::int64_t unpacked_bytes) const;
+};
+
+/// The stream's content, decoded as often as need be.
+std::unique_ptr<Stream> decoded(std::unique_ptr<Stream> stream, const Packed& origin);
 
 /// How many bytes `needs_decoding` looks at.
 inline constexpr std::size_t signature_bytes = 8;

@@ -1,7 +1,5 @@
 #include "io/text_reader.hpp"
 
-#include <optional>
-
 #include "core/fail.hpp"
 
 namespace linden::io {
@@ -14,31 +12,63 @@ std::size_t end_of_line(std::string_view text, std::size_t at) {
   return at + (text.substr(at).starts_with("\r\n") ? 2 : 1);
 }
 
-std::string too_long() {
-  return fmt::format("the line is longer than {} KiB", TextReader::longest_line >> 10);
-}
-
 }  // namespace
 
-TextReader::TextReader(Source& source) : source_(source), header_(source.read(0, 2 * longest_line)) {
+TextReader::TextReader(Source& source, std::size_t long_line, std::optional<Translation> translation)
+    : source_(source),
+      longest_line_(std::max(std::size_t{1} << 18, 4 * long_line)),
+      translation_(translation) {
+  read_header(0);
   offset_ = std::ssize(header_) - std::ssize(without_mark(header_));
 }
 
 std::string TextReader::place(std::int64_t line) const { return fmt::format("{}:{}", source_.name(), line); }
 
+std::string TextReader::too_long() const {
+  return fmt::format("the line is longer than {} KiB", longest_line_ >> 10);
+}
+
+void TextReader::translate(std::span<char> text) const {
+  if (!translation_) return;
+  parallel_for(text.size(),
+               [&](std::size_t k) { text[k] = (*translation_)[static_cast<unsigned char>(text[k])]; });
+}
+
+void TextReader::read_header(std::int64_t start) {
+  header_start_ = start;
+  header_ = source_.read(start, 2 * longest_line_ + 2);
+  translate(header_);
+}
+
+std::optional<std::string_view> TextReader::take() {
+  if (window_is_spent()) read_header(offset_ - 1);
+  std::string_view rest = std::string_view(header_).substr(offset_ - header_start_);
+  if (rest.empty()) return std::nullopt;
+  const std::string_view text = take_line(rest);
+  offset_ += rest.data() - text.data();
+  ++line_;
+  if (text.size() > longest_line_) fail("{}: {}", place(), too_long());
+  return text;
+}
+
+void TextReader::skip_lines(std::int64_t count) {
+  while (line_ < count && take()) {
+  }
+}
+
+std::vector<TextReader::Line> TextReader::read_lines(std::int64_t most) {
+  std::vector<Line> lines;
+  while (std::ssize(lines) < most && (lines.empty() || !window_is_spent())) {
+    const std::optional<std::string_view> text = take();
+    if (!text) break;
+    if (!trimmed(*text).empty()) lines.push_back({*text, line_});
+  }
+  return lines;
+}
+
 bool TextReader::read_line(char comment, const std::function<void(Scanner&)>& parse) {
-  for (;;) {
-    if (offset_ - header_start_ >= longest_line) {
-      header_start_ = offset_ - 1;
-      header_ = source_.read(header_start_, 2 * longest_line + 2);
-    }
-    const std::string_view rest = std::string_view(header_).substr(offset_ - header_start_);
-    if (rest.empty()) return false;
-    const std::string_view text = rest.substr(0, end_of_line(rest, 0));
-    offset_ += std::ssize(text);
-    ++line_;
-    if (text.size() > longest_line) fail("{}: {}", place(), too_long());
-    Scanner scanner(text, comment);
+  for (std::vector<Line> lines; !(lines = read_lines(1)).empty();) {
+    Scanner scanner(lines[0].text, comment);
     if (!scanner.has_word()) continue;
     try {
       parse(scanner);
@@ -47,6 +77,7 @@ bool TextReader::read_line(char comment, const std::function<void(Scanner&)>& pa
     }
     return true;
   }
+  return false;
 }
 
 std::int64_t TextReader::block_bytes() const {
@@ -63,11 +94,12 @@ bool TextReader::parse_block(char comment, const PartParser& parse) {
   const std::int64_t size = block_bytes(), begin = offset_ + size * comm.rank();
   // No line end comes before the file's first line, so one is put there.
   const int lead = line_ == 0 && comm.rank() == 0;
-  comm.together([&] { block_.resize(1 + size + longest_line); });
+  comm.together([&] { block_.resize(1 + size + longest_line_); });
   block_[0] = '\n';
   const std::string_view text(block_.data(),
                               lead + source_.read(begin - 1 + lead, std::span(block_).subspan(lead)));
   if (!comm.any(text.size() > 1)) return false;
+  translate(std::span(block_).first(text.size()));
   offset_ += size * comm.size();
 
   struct Part {

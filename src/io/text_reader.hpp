@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <numeric>
+#include <optional>
 #include <string>
 
 #include "core/parallel.hpp"
@@ -22,9 +24,22 @@ struct Records {
 /// Calls are collective, and a LineError comes out on all ranks with the file and the line.
 class TextReader {
  public:
-  static constexpr std::size_t longest_line = std::size_t{1} << 18;
+  /// What each byte is to be read as.
+  using Translation = std::array<char, 256>;
+  struct Line {
+    std::string_view text;
+    std::int64_t number;
+  };
 
-  explicit TextReader(Source& source);
+  /// `long_line` raises the limit on a line, for a file that is known to have lines of that length.
+  explicit TextReader(Source& source, std::size_t long_line = 0, std::optional<Translation> translation = {});
+
+  /// At most `most` of the next lines that are not blank, and none only if the file has ended. They
+  /// last until the next call.
+  std::vector<Line> read_lines(std::int64_t most);
+
+  /// Passes over lines, until `count` lie behind.
+  void skip_lines(std::int64_t count);
 
   /// Gives `parse` the next line that has a word outside a comment. False if the file ends first.
   bool read_line(char comment, const std::function<void(Scanner&)>& parse);
@@ -38,16 +53,24 @@ class TextReader {
   std::int64_t line() const { return line_; }
   /// Such as "a.mtx:12", for the last line read.
   std::string place() const { return place(line_); }
+  std::string place(std::int64_t line) const;
 
  private:
   using PartParser = std::function<void(int part, Scanner&)>;
 
-  std::string place(std::int64_t line) const;
+  /// Nothing at the end of the file. It may move the window that earlier lines are in.
+  std::optional<std::string_view> take();
+  bool window_is_spent() const { return offset_ - header_start_ >= static_cast<std::int64_t>(longest_line_); }
+  void translate(std::span<char> text) const;
+  void read_header(std::int64_t start);
+  std::string too_long() const;
   /// Parses this rank's next block in `thread_count()` parts. False once the file has ended.
   bool parse_block(char comment, const PartParser& parse);
   std::int64_t block_bytes() const;
 
   Source& source_;
+  std::size_t longest_line_;
+  std::optional<Translation> translation_;
   std::int64_t offset_ = 0, line_ = 0;
   HostVector<char> block_;
   std::string header_;  ///< Bytes from `header_start_` on.

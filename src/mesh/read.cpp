@@ -3,7 +3,8 @@
 #include <filesystem>
 
 #include "core/fail.hpp"
-#include "io/scanner.hpp"
+#include "core/text.hpp"
+#include "io/packing.hpp"
 #include "io/source.hpp"
 #include "mesh/survey.hpp"
 #include "mesh/whole.hpp"
@@ -34,8 +35,7 @@ void require_flat(const meshing::WholeMesh& whole, const std::string& path) {
 }  // namespace
 
 bool is_mesh_file(const std::string& path) {
-  const std::string name = lower_case(path);
-  if (name.ends_with(".msh") || name.ends_with(".msh.gz")) return true;
+  if (lower_case(io::without_compression(path)).ends_with(".msh")) return true;
   std::error_code unreadable;
   if (!std::filesystem::is_regular_file(path, unreadable)) return false;
   try {
@@ -58,6 +58,13 @@ Mesh read_mesh(const Executor& executor, const Communicator& comm, const std::st
     require_flat(whole, path);
   });
   return meshing::distribute(executor, comm, std::move(whole));
+}
+
+Mesh read_mesh_to_view(const Executor& executor, const std::string& path) {
+  meshing::WholeMesh whole = organize_file(meshing::read_gmsh(path), path);
+  whole.mesh.dimension = 3;
+  whole.mesh.offset = {};
+  return meshing::distribute(executor, Communicator(), std::move(whole));
 }
 
 MeshSurvey survey_mesh(const std::string& path) {

@@ -14,4 +14,7 @@ bool is_mesh_file(const std::string& path);
 /// 1-D mesh that is not along x. Collective.
 Mesh read_mesh(const Executor& executor, const Communicator& comm, const std::string& path);
 
+/// On this process alone, and only for `write_vtk`: the mesh may be curved, and counts as 3-D.
+Mesh read_mesh_to_view(const Executor& executor, const std::string& path);
+
 }  // namespace linden

@@ -9,6 +9,14 @@
 namespace linden {
 namespace {
 
+/// GlobalRows for a rank that owns every column.
+template <class T>
+struct LocalRows {
+  HostVector<Offset> offsets;
+  HostVector<LocalIndex> columns;
+  HostVector<T> values;
+};
+
 /// Each thread takes a range of rows and looks only at the batches that reach into it. Threads
 /// never write the same row, and a row's entries keep their order.
 template <class T>
@@ -29,8 +37,9 @@ class RowSorter {
     });
   }
 
-  GlobalRows<T> sort() && {
-    GlobalRows<T> rows{count(), {}, {}};
+  template <class Rows>
+  Rows sort() && {
+    Rows rows{count(), {}, {}};
     rows.columns.resize(rows.offsets.back());
     rows.values.resize(rows.offsets.back());
     const std::vector<LocalIndex> cuts = split_rows(rows.offsets);
@@ -89,14 +98,12 @@ class RowSorter {
   std::vector<Reach> reach_;
 };
 
-}  // namespace
-
-template <class T>
-void sort_and_merge(GlobalRows<T>& rows) {
+template <class Rows>
+void tidy(Rows& rows) {
   std::atomic<bool> repeats = false;
   for_each_row(rows.offsets, [&](LocalIndex row) {
     const Offset begin = rows.offsets[row], length = rows.offsets[row + 1] - begin;
-    GlobalIndex* columns = rows.columns.data() + begin;
+    auto* columns = rows.columns.data() + begin;
     sort_row(columns, rows.values.data() + begin, length);
     if (std::adjacent_find(columns, columns + length) != columns + length)
       repeats.store(true, std::memory_order_relaxed);
@@ -133,21 +140,42 @@ void send_to_owners(const Layout& layout, Triplets<T>& triplets) {
   }
 }
 
-template <class T>
-GlobalRows<T> assemble_rows(const Layout& layout, Triplets<T> triplets) {
+template <class Rows, class T>
+Rows assemble(const Layout& layout, Triplets<T> triplets) {
   send_to_owners(layout, triplets);
-  GlobalRows<T> rows;
+  Rows rows;
   layout.comm().together([&] {
-    rows = RowSorter<T>(layout, std::move(triplets)).sort();
-    sort_and_merge(rows);
+    rows = RowSorter<T>(layout, std::move(triplets)).template sort<Rows>();
+    tidy(rows);
   });
   return rows;
 }
 
-#define INSTANTIATE(T)                                       \
-  template void sort_and_merge(GlobalRows<T>&);              \
-  template void send_to_owners(const Layout&, Triplets<T>&); \
-  template GlobalRows<T> assemble_rows(const Layout&, Triplets<T>);
+}  // namespace
+
+template <class T>
+void sort_and_merge(GlobalRows<T>& rows) {
+  tidy(rows);
+}
+
+template <class T>
+GlobalRows<T> assemble_rows(const Layout& layout, Triplets<T> triplets) {
+  return assemble<GlobalRows<T>>(layout, std::move(triplets));
+}
+
+template <class T>
+Matrix<T> assemble_matrix(const Layout& rows, const Layout& columns, Triplets<T> triplets) {
+  if (rows.comm().size() > 1) return make_matrix(rows, columns, assemble_rows(rows, std::move(triplets)));
+  auto [offsets, indices, values] = assemble<LocalRows<T>>(rows, std::move(triplets));
+  Csr<T> owned(Pattern{columns.owned(), std::move(offsets), std::move(indices)}, std::move(values));
+  return make_matrix(rows, std::move(owned), empty_block<T>(rows.owned()),
+                     std::make_shared<const Halo>(columns, std::vector<GlobalIndex>()));
+}
+
+#define INSTANTIATE(T)                                              \
+  template void sort_and_merge(GlobalRows<T>&);                     \
+  template GlobalRows<T> assemble_rows(const Layout&, Triplets<T>); \
+  template Matrix<T> assemble_matrix(const Layout&, const Layout&, Triplets<T>);
 LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace linden

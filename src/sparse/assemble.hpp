@@ -4,9 +4,12 @@
 
 namespace linden {
 
+/// Half as wide as a GlobalIndex, because triplets are the peak of a reader's memory.
+using TripletIndex = std::uint32_t;
+
 template <class T>
 struct Triplet {
-  GlobalIndex row, column;
+  TripletIndex row, column;
   T value;
 };
 
@@ -18,12 +21,12 @@ using Triplets = std::vector<HostVector<Triplet<T>>>;
 template <class T>
 void sort_and_merge(GlobalRows<T>& rows);
 
-/// Sends each entry to the rank that owns its row. Collective.
-template <class T>
-void send_to_owners(const Layout& layout, Triplets<T>& triplets);
-
 /// This rank's rows, sorted and merged, from entries that any rank may hold. Collective.
 template <class T>
 GlobalRows<T> assemble_rows(const Layout& layout, Triplets<T> triplets);
+
+/// The same as a matrix. On one rank it never holds the columns in 64 bits. Collective.
+template <class T>
+Matrix<T> assemble_matrix(const Layout& rows, const Layout& columns, Triplets<T> triplets);
 
 }  // namespace linden

@@ -1,8 +1,10 @@
 #include "harness.hpp"
 
 #include <sys/mman.h>
+#include <sys/time.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdint>
 #include <cstdlib>
 
@@ -18,12 +20,23 @@ void release_host(void* memory, std::size_t /*bytes*/) noexcept {
 }
 std::size_t available_host_bytes() { return std::size_t{16} << 20; }
 
+namespace {
+
+/// An input that takes this much processor time is a finding.
+void limit_time() {
+  constexpr itimerval limit{.it_value = {.tv_sec = 10}};
+  std::signal(SIGVTALRM, [](int /*signal*/) { std::abort(); });
+  setitimer(ITIMER_VIRTUAL, &limit, nullptr);
+}
+
+}  // namespace
 }  // namespace linden
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   static const int file = memfd_create("input", 0);
   static const std::string path = "/proc/self/fd/" + std::to_string(file);
   if (ftruncate(file, 0) != 0 || pwrite(file, data, size, 0) != static_cast<ssize_t>(size)) std::abort();
+  linden::limit_time();
   linden::fuzz::may_refuse(
       [&] { linden::fuzz::try_input({reinterpret_cast<const char*>(data), size}, path); });
   return 0;

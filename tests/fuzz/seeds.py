@@ -1,7 +1,13 @@
 """Writes the first inputs of a fuzz target: seeds.py TARGET FOLDER."""
 
+import bz2
+import gzip
+import io
+import lzma
 import struct
 import sys
+import tarfile
+import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -59,6 +65,78 @@ def meshes() -> list[str | bytes]:
         + b"\n$EndNodes\n$Elements\n"
         + struct.pack(">4q3i4q", 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2)
         + b"\n$EndElements\n",
+    ]
+
+
+def text_matrices() -> list[str | bytes]:
+    banner = "%%MatrixMarket matrix "
+    return [
+        banner + "coordinate real symmetric\n% note\n3 3 4\n1 1 2\n2 1 -.5D0\n1 2 -.5\n3 3 1.5-100\n",
+        banner + "coordinate complex hermitian\r\n2 2 2 1 0\r\n1 1 2 0\r\n2 1 1 1\r\n1 1 0\r\n2 0 1\r\n",
+        banner + "array real skew-symmetric\n3 3\n1\n2\n3\n",
+        "Matrix Market;coordinate;pattern\n2;2;1\n2;1\n",
+        'Title\n\nvalue;"col";row;note\n1,5;1;1;a\n2;2;2;b\n;;\n',
+        "3 3 3 1\n1 1 1\n3 2 2\n3 3 4\n",
+        "2 2 3\n0 0 1\n1 0 2\n1 1 4 # note\n",
+        ",0,1\n0,1+2i,3\n1,(4-5j),6\n",
+        "# real\timag\n1\t2\n3\t4\n",
+        "2 1\n1,5\n2,5\n".encode("utf-16"),
+    ]
+
+
+def fortran_files() -> list[str | bytes]:
+    return [
+        "Title\n5 1 1 2 1\nRSA 2 2 3 0\n(3I2) (3I2) (1P,2D9.2) (2(1X,F4.1))\nFGX 1\n 1 3 4\n 1 2 2\n"
+        " 1.50D+00-2.50-100\n      350\n  1.0  2.0\n",
+        "Title\n3 1 1 1 2\ncha 2 2 2\n(3I1) (2i1) (4ES8.1E2)\nM 1 1\n123\n12\n1. 0. 2. 0.\n12\n2\n3. 4.\n",
+        "\n3 1 1 1\nrse 3 2 4 6\n(3I2) (4I2) (1X,6G3.0)\n 1 3 5\n 2 1 2 3\n 1. 2. 3. 4. 5. 6.\n",
+        "Title\n2 1 1 0\nPUE 3 2 4 0\n(3I2) (4I2)\n 1 3 5\n 2 1 2 3\n",
+    ]
+
+
+def npy(kind: str, shape: str, data: bytes) -> bytes:
+    header = f"{{'descr': '{kind}', 'fortran_order': False, 'shape': ({shape}), }}\n".encode()
+    return b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + data
+
+
+def tar(members: dict[str, bytes]) -> bytes:
+    """Unlike zip, tar has no checksum of the data, so a changed member still gets to its reader."""
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w", format=tarfile.USTAR_FORMAT) as archive:
+        for name, data in members.items():
+            info = tarfile.TarInfo(name)
+            info.size = len(data)
+            archive.addfile(info, io.BytesIO(data))
+    return packed.getvalue()[: 1024 * len(members)]
+
+
+def binary_matrices() -> list[str | bytes]:
+    def scipy(kind: str, shape: str, **indices: list[int]) -> dict[str, bytes]:
+        members = {f"{k}.npy": npy("<i4", f"{len(v)},", struct.pack(f"<{len(v)}i", *v)) for k, v in indices.items()}
+        return members | {
+            "format.npy": npy("|S3", "", kind.encode()),
+            "shape.npy": npy("<i8", "2,", struct.pack("<2q", 2, 2)),
+            "data.npy": npy("<f4", shape, struct.pack("<2f", 1, 2)),
+        }
+
+    csr = scipy("csr", "2,", indptr=[0, 1, 2], indices=[1, 0])
+    npz = io.BytesIO()
+    with zipfile.ZipFile(npz, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in csr.items():
+            archive.writestr(name, data)
+    petsc = struct.pack(">8i2d2i2d", 1211216, 2, 2, 2, 1, 1, 1, 1, 3, 4, 1211214, 2, 5, 6)
+    return [
+        *(pack(petsc) for pack in (bytes, gzip.compress, bz2.compress, lzma.compress)),
+        b"\x28\xb5\x2f\xfd\x20" + struct.pack("<BHB", len(petsc), len(petsc) << 3 | 1, 0) + petsc,
+        struct.pack(">4q4f", 1211216, 2, 2, -1, 1, 2, 3, 4),
+        b"GINKGOXI" + struct.pack("<3q2i2e", 2, 2, 1, 1, 0, 1, 2),
+        npy(">c8", "1, 2", struct.pack(">4f", 1, 2, 3, 4)),
+        npz.getvalue(),
+        tar(csr),
+        tar(scipy("bsr", "1, 2, 1", indptr=[0, 1], indices=[1])),
+        tar(scipy("coo", "2,", coords=[0, 1, 1, 0])),
+        tar(scipy("dia", "1, 2", offsets=[-1])),
+        tar({"m/m.petsc": petsc, "m/m_b.txt": b"1.0\n2.0\n"}),
     ]
 
 

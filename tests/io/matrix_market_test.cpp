@@ -11,12 +11,6 @@ std::string mtx(const std::string& kind, const std::string& rest) {
 }
 std::string general(const std::string& rest) { return mtx("coordinate real general", rest); }
 
-std::string replaced(std::string_view text, char old, std::string_view with) {
-  std::string result;
-  for (const char& c : text) result += c == old ? with : std::string_view(&c, 1);
-  return result;
-}
-
 TEST_F(MatrixMarket, ReadsEveryKind) {
   EXPECT_EQ(matrix(general("2 3 2\n2 3 1.5\n1 1 -2\n")), (Numbers{-2, 0, 0, 0, 0, 1.5}));
   EXPECT_EQ(matrix(mtx("coordinate integer symmetric", "2 2 2\n1 1 4\n2 1 -1\n")), (Numbers{4, -1, -1, 0}));
@@ -66,6 +60,16 @@ TEST_F(MatrixMarket, ForgivesHowTheTextWasSaved) {
       clean + '\x1a',
       "\xef\xbb\xbf\n" + clean,
       "%%MATRIXMARKET MATRIX COORDINATE REAL GENERAL\n2 2 2\n+1 1.0 +.3D+01\n2.000e+00 2 4.\n",
+      replaced(clean, ' ', "\xc2\xa0"),
+      "Exported today\n% a note\n" + clean,
+      "MatrixMarket matrix coordinate real general\n2 2 2\n1 1 3\n2 2 4\n",
+      "%% Matrix Market real coordinate\n2 2 2\n1 1 3\n2 2 4\n",
+      "%%MatrixMarkt matrix coordinate double unsymmetric\n2 2 2\n1 1 3\n2 2 4\n",
+      mtx("coordinate real general (checked)", "2 2 2\n1 1 3\n2 2 4\n"),
+      "%%MatrixMarket\n2 2 2\n1 1 3\n2 2 4\n",
+      "%%MatrixMarket;matrix;coordinate;real;general\n2;2;2;;\n1;1;3,0;;\n2;2;4,0;;\n;;;;\n",
+      general("2,2,2\n1,1,3.0\n2,2,4.0\n"),
+      general("2 2 2\n1 1 3,0\n2 2 0,4e1\n"),
       gzip(clean),
       gzip(clean.substr(0, 20)) + gzip(clean.substr(20)) + std::string(9, '\0'),
   };
@@ -73,8 +77,31 @@ TEST_F(MatrixMarket, ForgivesHowTheTextWasSaved) {
   std::string little = "\xff\xfe", big = "\xfe\xff";
   for (const char c : clean) little += {c, '\0'}, big += {'\0', c};
   EXPECT_EQ(matrix(little), (Numbers{3, 0, 0, 4}));
+  std::string wide;
+  for (const char c : little) wide += {c, '\0'};
+  EXPECT_EQ(matrix("\xff\xfe" + std::string(2, '\0') + wide.substr(4)), (Numbers{3, 0, 0, 4}));
+  EXPECT_EQ(matrix(little.substr(2)), (Numbers{3, 0, 0, 4}));
   EXPECT_EQ(matrix(gzip(big)), (Numbers{3, 0, 0, 4}));
   EXPECT_EQ(matrix(general("1 2 2\n1 1 1.25-100\n1 2 1e-999\n")), (Numbers{1.25e-100, 0}));
+}
+
+TEST_F(MatrixMarket, FlagsOverruleTheFile) {
+  const std::string clashing = mtx("coordinate real symmetric", "2 2 2\n2 1 2\n1 2 3\n");
+  EXPECT_EQ(matrix(clashing, {.symmetry = "general"}), (Numbers{0, 3, 2, 0}));
+  EXPECT_EQ(matrix(general("2 2 1\n2 1 2\n"), {.symmetry = "skew"}), (Numbers{0, -2, 2, 0}));
+  EXPECT_EQ(matrix(general("2 2 1\n0 1 2\n"), {.index_base = "0"}), (Numbers{0, 2, 0, 0}));
+  EXPECT_EQ(warnings(general("2 2 1\n2 1 2\n")), "");
+  EXPECT_TRUE(warns(mtx("coordinate real", "2 2 1\n2 1 2\n"), "--symmetry"));
+  EXPECT_TRUE(refuses([&] { file(general("2 1 0\n"), {.symmetry = "symmetric"}); }, {"a.dat:2", "square"}));
+  EXPECT_TRUE(refuses([&] { file(clashing, {.symmetry = "symetric"}); }, {"did you mean"}));
+}
+
+TEST_F(MatrixMarket, ReadsTheVectorsThatLisAppends) {
+  const std::string both = general("2 2 2 1 1\n1 1 3\n2 2 4\n1 7\n2 8\n1 5\n2 6\n");
+  EXPECT_EQ(matrix(both), (Numbers{3, 0, 0, 4}));
+  EXPECT_EQ(vector(2, both), (Numbers{7, 8}));
+  EXPECT_FALSE(file(general("1 1 1 0 1\n1 1 3\n1 5\n")).right_hand_side);
+  EXPECT_TRUE(refused(general("1 1 1 1 0\n1 5\n1 1 3\n"), {"a.dat:2", "then a vector"}));
 }
 
 TEST_F(MatrixMarket, ReadsVectors) {
@@ -89,10 +116,8 @@ TEST_F(MatrixMarket, ReadsVectors) {
 
 TEST_F(MatrixMarket, NamesTheLineAndTheCause) {
   EXPECT_TRUE(refused("", {"a.dat", "empty"}));
-  EXPECT_TRUE(refused("\n3 3 3\n", {"a.dat:2", "\"3\"", "%%MatrixMarket"}));
   EXPECT_TRUE(refused("%%MatrixMarket tensor\n", {"a.dat:1", "tensor"}));
   EXPECT_TRUE(refused(mtx("coordinat real general", ""), {"a.dat:1", "did you mean \"coordinate\""}));
-  EXPECT_TRUE(refused(mtx("coordinate real", ""), {"a.dat:1", "symmetry is missing"}));
   EXPECT_TRUE(refused(mtx("array pattern general", ""), {"a.dat:1", "pattern"}));
   EXPECT_TRUE(refused(general("% only\n"), {"a.dat:2", "before its size line"}));
   EXPECT_TRUE(refused(general("2 2\n"), {"a.dat:2", "number of entries is missing"}));
@@ -108,7 +133,7 @@ TEST_F(MatrixMarket, NamesTheLineAndTheCause) {
   EXPECT_TRUE(refused(general("2 2 1\n99999999999999999999 1 1\n"), {"a.dat:3", "too large"}));
   EXPECT_TRUE(refused(general("2 2 2\n1 1\n2 2 1\n"), {"a.dat:3", "value is missing"}));
   EXPECT_TRUE(refused(general("2 2 1\n1 1 1 2\n"), {"a.dat:3", "complex"}));
-  EXPECT_TRUE(refused(general("2 2 1\n1 1 1,5\n"), {"a.dat:3", "decimal point"}));
+  EXPECT_TRUE(refused(general("2 2 2\n1 1 1,500\n2 2 0.5\n"), {"a.dat:3", "decimal point"}));
   for (const std::string word : {"nan", "-Inf", "1e999", "1D999"})
     EXPECT_TRUE(refused(general("1 1 1\n1 1 " + word), {"a.dat:3", word, "finite"}));
   for (const std::string word : {"oops", "1e", "1.5x", "+-1", "0x10", "1-2", "+"})
@@ -123,11 +148,14 @@ TEST_F(MatrixMarket, AllocatesNothingOnAHeadersWord) {
   EXPECT_TRUE(refused(general("9 9 900000000000\n1 1 1\n"), {"a.dat:3", "900000000000"}));
   EXPECT_TRUE(
       refused<ResourceError>(general("900000000000000 900000000000000 1\n1 1 1\n"), {"a.dat:2", "memory"}));
+  EXPECT_TRUE(
+      refused(general("9 9 900000000000\n") + std::string(1 << 20, '\n'), {"a.dat:2", "only", "bytes"}));
+  EXPECT_TRUE(refused<ResourceError>(gzip(general("9 9 900000000000\n")), {"a.dat:2", "memory"}));
   EXPECT_TRUE(refused<ResourceError>(general("1 900000000000 1\n1 1 1\n"), {"a.dat:2", "ranks"}));
 }
 
 TEST_F(MatrixMarket, RefusesOverlongLines) {
-  const std::string blanks(12 << 20, ' ');
+  const std::string blanks(17 << 20, ' ');
   EXPECT_TRUE(refused(general("%" + blanks + "\n1 1 0\n"), {"a.dat:2", "longer"}));
   EXPECT_TRUE(refused(gzip(general("1 1 2\n1 1 1\n1 1" + blanks + "1\n")), {"a.dat:4", "longer"}));
 }

@@ -36,6 +36,23 @@ TEST_F(Petsc, InfersIndexWidthAndScalar) {
   }
 }
 
+TEST_F(Petsc, ReadsSinglePrecision) {
+  const auto bits = [](float value) { return std::bit_cast<std::int32_t>(value); };
+  const std::string A = object(4, {matrix_id, 2, 2, 2, 1, 1, 0, 1, bits(0.1F), bits(-3)}, {});
+  EXPECT_EQ(matrix(A), (Numbers{0.1F, 0, 0, -3}));
+  EXPECT_TRUE(warns(A, "single precision"));
+  EXPECT_EQ(vector(2, A + object(4, {vector_id, 2, bits(1), 0}, {})), (Numbers{1, 0}));
+  const std::string doubles = object(4, {vector_id, 4}, {0.1, 0.3, 0.7, 0.9});
+  EXPECT_TRUE(refused(doubles.substr(0, doubles.size() - 16), {"cut off"}));
+}
+
+TEST_F(Petsc, MirrorsOneTriangleOnlyIfTold) {
+  const std::string upper = object(4, {matrix_id, 2, 2, 3, 2, 1, 0, 1, 1}, {1, 2, 3});
+  EXPECT_TRUE(warns(upper, "upper triangle"));
+  EXPECT_EQ(matrix(upper, {.symmetry = "symmetric"}), (Numbers{1, 2, 2, 3}));
+  EXPECT_EQ(warnings(upper, {.symmetry = "general"}), "");
+}
+
 TEST_F(Petsc, NamesTheCause) {
   EXPECT_TRUE(
       refused(object(4, {matrix_id, 2, 2, 2, 1, 1, 0, 2}, {1, 1}), {"a.dat", "column at byte 28 is 2"}));

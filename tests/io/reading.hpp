@@ -21,14 +21,29 @@ Numbers dense(const Matrix<T>& A) {
   return all;
 }
 
+inline std::string replaced(std::string_view text, char old, std::string_view with) {
+  std::string result;
+  for (const char& c : text) result += c == old ? with : std::string_view(&c, 1);
+  return result;
+}
+
 /// Reads bytes as the content of a file called "a.dat".
 class Reading : public testing::Test {
  protected:
-  io::MatrixFile file(std::string_view bytes) const {
-    return io::read_matrix_file(cpu_context(), scratch.put("a.dat", bytes));
+  io::MatrixFile file(std::string_view bytes, const ReadOptions& options = {}) const {
+    return io::read_matrix_file(cpu_context(), scratch.put("a.dat", bytes), options);
   }
-  Numbers matrix(std::string_view bytes) const {
-    return dense(io::to_scalar<Number>(file(bytes).matrix, ""));
+  Numbers matrix(std::string_view bytes, const ReadOptions& options = {}) const {
+    return dense(io::to_scalar<Number>(file(bytes, options).matrix, ""));
+  }
+  /// All of them, as one text.
+  std::string warnings(std::string_view bytes, const ReadOptions& options = {}) const {
+    std::string all;
+    for (const std::string& warning : file(bytes, options).warnings) all += warning;
+    return all;
+  }
+  bool warns(std::string_view bytes, std::string_view phrase) const {
+    return warnings(bytes).find(phrase) != std::string::npos;
   }
   Numbers vector(GlobalIndex rows, std::string_view bytes) const {
     return gather(read_vector<Number>(Layout::even(cpu_context(), rows), scratch.put("a.dat", bytes)));

@@ -34,15 +34,28 @@ TEST_F(RoundTrip, MatricesAndVectorsReadBackExactly) {
       Numbers values(entries.rows * columns);
       for (Number& value : values) value = awkward<T>(++key);
       const Matrix<T> A = distribute<T>(executor_named("cpu"), entries);
-      for (const char* name : {"a.mtx", "a.petsc"}) {
-        write_matrix(scratch.path(name), A);
-        EXPECT_EQ(dense(read_matrix<T>(cpu_context(), scratch.path(name))), dense(A)) << name;
-        EXPECT_EQ(matrix(gzip(scratch.get(name))), dense(A)) << name;
+      const std::string packing = std::array{"", ".gz", "", ".bz2", ".xz", ".zst"}[seed - 1];
+      for (const std::string format : {"a.mtx", "a.petsc", "a.npz", "a.csv", "a.npy"}) {
+        const std::string name = format + packing;
+        if (format != "a.npy") {
+          write_matrix(scratch.path(name), A);
+          EXPECT_EQ(dense(read_matrix<T>(cpu_context(), scratch.path(name), {"general", "1"})), dense(A))
+              << name;
+          EXPECT_EQ(matrix(gzip(scratch.get(name))), dense(A)) << name;
+        }
         write_vector(scratch.path(name), distribute<T>(A.layout(), values, columns));
         EXPECT_EQ(gather(read_vector<T>(A.layout(), scratch.path(name))), values) << name;
       }
     }
   });
+}
+
+TEST_F(RoundTrip, ATableKeepsEmptyRowsAndWholeNumbers) {
+  const Matrix<double> A = distribute<double>(executor_named("cpu"), Entries{3, 4, {{0, 0, 5}}});
+  write_matrix(scratch.path("a.csv"), A);
+  EXPECT_EQ(scratch.get("a.csv"), "row,column,value\n1,1,5\n3,4,0\n");
+  write_vector(scratch.path("x.csv"), distribute<double>(A.layout(), {1, 2, 1e30, 4, 5, 0.5}, 2));
+  EXPECT_EQ(scratch.get("x.csv"), "1.0,4.0\n2.0,5.0\n1.0e+30,0.5\n");
 }
 
 TEST_F(RoundTrip, TheOrderOfALargeFilesEntriesDoesNotMatter) {

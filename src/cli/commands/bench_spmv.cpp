@@ -16,7 +16,7 @@ class BenchSpmv final : public Command {
     add_matrix_argument(flags, matrix_);
     flags.add("--vector", vector_, "FILE", "x, with any number of columns; by default a fixed random one");
     add_precision_flag(flags, precision_);
-    flags.add("-o,--output", output_, "FILE", "Write A x, as .mtx or .petsc");
+    flags.add("-o,--output", output_, "FILE", "Write A x, as .mtx, .petsc, .npy, .npz or .csv");
   }
 
   Exit run(const Invocation& invocation) override {

@@ -1,10 +1,11 @@
 #include <fmt/core.h>
 
 #include "cli/operands.hpp"
-#include "mesh/read.hpp"
+#include "cli/sparsity_picture.hpp"
 #include "mesh/survey.hpp"
-#include "solve/config.hpp"
-#include "sparse/profile.hpp"
+#include "solve/automatic.hpp"
+#include "solve/direct/lu.hpp"
+#include "sparse/formats/product.hpp"
 
 namespace linden::cli {
 namespace {
@@ -15,18 +16,74 @@ std::string describe_symmetry(bool symmetric, bool hermitian, const Profile& pro
   return profile.hermitian() ? "equal to its adjoint up to rounding" : "none";
 }
 
+/// The first plan that the solver would not pass over as too dear.
 template <class T>
-void describe_square(const Matrix<T>& A, Json& json, Summary& summary) {
+Plan first_plan(const Matrix<T>& A, const Profile& found, const SolverOptions& options) {
+  const std::vector<Plan> plans = make_plans(found, agree_on_block_size(A, found, 0) > 1, options);
+  std::optional<LuCost> cost;
+  return *std::find_if(plans.begin(), plans.end() - 1, [&](const Plan& plan) {
+    if (!plan.is_direct()) return true;
+    if (!cost) cost = lu_cost(A);
+    return cost->fits && cost->flops <= plan.most_flops;
+  });
+}
+
+template <class T>
+void describe_square(const Matrix<T>& A, const SolverOptions& options, Json& json, Summary& summary) {
   const Profile found = profile(A);
   const bool symmetric = is_symmetric(A);
-  json.set("symmetric", symmetric);
+  const Plan plan = first_plan(A, found, options);
+  json.set("symmetric", symmetric)
+      .set("zero_diagonals", found.zero_diagonals)
+      .set("dominant_rows", found.dominant_rows)
+      .set("method", plan.name());
+  constexpr double badly_scaled = 1e8;
   summary.add("symmetry", describe_symmetry(symmetric, is_complex<T> && is_symmetric(A, true), found))
-      .add("rows", fmt::format("{:.1f} entries on average, {} at most; {} empty",
-                               static_cast<double>(A.nonzeros()) / static_cast<double>(A.rows()),
-                               found.longest_row, found.empty_rows))
       .add("diagonal",
            fmt::format("{} positive, {} negative, {} zero; dominant in {}", found.positive_diagonals,
-                       found.negative_diagonals, found.zero_diagonals, counted(found.dominant_rows, "row")));
+                       found.negative_diagonals, found.zero_diagonals, counted(found.dominant_rows, "row")))
+      .add("scaling",
+           found.empty_rows == found.rows
+               ? ""
+               : fmt::format(
+                     "the rows' 1-norms run from {:.3g} to {:.3g}{}", found.smallest_row, found.largest_row,
+                     found.largest_row > badly_scaled * found.smallest_row ? ", which is badly scaled" : ""))
+      .add("solver", plan.name() + (plan.reason.empty() ? "" : " first, as " + plan.reason));
+}
+
+/// A row of nothing but zeros counts as empty.
+template <class T>
+void describe_rows(const Matrix<T>& A, Json& json, Summary& summary) {
+  const Csr<T>&owned = A.data().owned, &ghost = A.data().ghost;
+  const auto is_empty = [](const Csr<T>& block, LocalIndex row) {
+    return std::ranges::all_of(block.values().subspan(block.begin(row), block.length(row)),
+                               [](T value) { return value == T(0); });
+  };
+  Offset shortest = A.columns(), longest = 0, empty = 0;
+  for (LocalIndex row = 0; row < owned.rows(); ++row) {
+    const Offset length = Offset{owned.length(row)} + ghost.length(row);
+    shortest = std::min(shortest, length);
+    longest = std::max(longest, length);
+    empty += is_empty(owned, row) && is_empty(ghost, row);
+  }
+  const Communicator& comm = A.layout().comm();
+  shortest = comm.min(shortest), longest = comm.max(longest), empty = comm.sum(empty);
+  json.set("longest_row", longest).set("empty_rows", empty);
+  summary.add("rows", fmt::format("{} to {} entries, {:.1f} on average; {} empty", shortest, longest,
+                                  static_cast<double>(A.nonzeros()) / static_cast<double>(A.rows()), empty));
+}
+
+/// That of the rank with the first row.
+template <class T>
+std::string storage_for(const Matrix<T>& A, const StorageOptions& options) {
+  const int owner = A.layout().owner(0);
+  std::string name;
+  A.layout().comm().together([&] {
+    if (A.layout().comm().rank() == owner)
+      name = make_product(A.layout().executor(), A.data().owned, options)->name();
+  });
+  A.layout().comm().broadcast(name, owner);
+  return name;
 }
 
 /// Returns the groups' names, and adds a line for each.
@@ -77,9 +134,8 @@ class Info final : public Command {
   void declare(Flags& flags) override { add_matrix_argument(flags, matrix_); }
 
   Exit run(const Invocation& invocation) override {
-    read_options<SolverOptions>(invocation.options());
-    if (const Communicator& comm = invocation.context().comm();
-        comm.any(comm.rank() == 0 && is_mesh_file(matrix_))) {
+    options_ = read_options<SolverOptions>(invocation.options());
+    if (names_a_mesh(invocation, matrix_)) {
       report_mesh(invocation, matrix_);
       return Exit::done;
     }
@@ -100,14 +156,21 @@ class Info final : public Command {
                               {"frobenius_norm", norm}});
     Summary summary;
     summary.add("matrix", describe_matrix(matrix_, A)).add("format", file.format + ", " + file.field);
-    if (A.rows() == A.columns()) describe_square(A, json, summary);
     summary.add("norm", fmt::format("{:.10g} (Frobenius)", norm));
     if (file.right_hand_side)
       summary.add("b", counted(file.right_hand_side->columns, "column") + " in the file");
+    describe_rows(A, json, summary);
+    if (A.rows() == A.columns()) describe_square(A, options_, json, summary);
+    const std::string storage = storage_for(A, options_.storage);
+    json.set("storage", storage);
+    summary.add("storage", storage);
+    for (const char* label = "pattern"; const std::string& line : sparsity_picture(A))
+      summary.add(std::exchange(label, ""), line);
     invocation.print(json, summary.text());
   }
 
   std::string matrix_;
+  SolverOptions options_;
 };
 
 const Registered<Info> info("info", "Describe a matrix or a Gmsh mesh",

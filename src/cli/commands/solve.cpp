@@ -57,7 +57,7 @@ class Solve final : public Command {
               "The goal for ‖b - A x‖ / ‖b‖; by default 1e-8, or 1e-5 in single precision");
     flags.add("--max-iterations", max_iterations_, "N", "The most iterations for one right-hand side");
     add_precision_flag(flags, precision_);
-    flags.add("-o,--output", output_, "FILE", "Write x, as .mtx or .petsc");
+    flags.add("-o,--output", output_, "FILE", "Write x, as .mtx, .petsc, .npy, .npz or .csv");
   }
 
   Exit run(const Invocation& plain) override {
@@ -82,6 +82,7 @@ class Solve final : public Command {
              A.columns());
       Problem<T> problem = pose(A, file, std::move(vectors));
       problem.read_seconds = reading.seconds();
+      if (!output_.empty()) io::check_writable(A.layout().comm(), output_, A.rows() * problem.b.columns());
 
       progress.show("setting up");
       const Result result =

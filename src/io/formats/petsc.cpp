@@ -1,12 +1,11 @@
 // PETSc's binary files: objects one after the other, big-endian, with 32- or 64-bit integers.
 
-#include <bit>
-#include <cstring>
 #include <numeric>
 
 #include "core/fail.hpp"
-#include "core/parallel.hpp"
+#include "io/binary.hpp"
 #include "io/format.hpp"
+#include "io/triplets.hpp"
 #include "linden/context.hpp"
 #include "sparse/row_census.hpp"
 
@@ -19,36 +18,24 @@ constexpr std::int64_t dense_marker = -1;
 
 bool is_class_id(std::int64_t number) { return number >= 1211211 && number < 1211300; }
 
-/// Between the file's byte order and the machine's.
-template <class Word>
-Word swapped(Word word) {
-  if constexpr (std::endian::native == std::endian::big) return word;
-  return sizeof(Word) == 4 ? __builtin_bswap32(word) : __builtin_bswap64(word);
-}
+constexpr std::endian order = std::endian::big;
+constexpr NumberType real_double{NumberType::Kind::real, 8, order},
+    complex_double{NumberType::Kind::complex, 16, order}, real_single{NumberType::Kind::real, 4, order};
 
-template <class Word>
-Word load(const char* bytes) {
-  Word word = 0;
-  std::memcpy(&word, bytes, sizeof word);
-  return swapped(word);
-}
-
-std::int64_t load_integer(const char* bytes, int width) {
-  return width == 4 ? static_cast<std::int32_t>(load<std::uint32_t>(bytes))
-                    : static_cast<std::int64_t>(load<std::uint64_t>(bytes));
-}
+NumberType integer_type(int width) { return {NumberType::Kind::integer, width, order}; }
 
 /// The bytes in an integer, or zero if the file is not PETSc's.
 int integer_width(std::string_view head) {
   for (const int width : {4, 8}) {
-    if (head.size() >= width && is_class_id(load_integer(&head.front(), width))) return width;
+    if (head.size() >= width && is_class_id(load_integer(&head.front(), integer_type(width)))) return width;
   }
   return 0;
 }
 
 /// Where one matrix or vector lies in the file.
 struct Object {
-  bool matrix = false, sparse = false, complex = false;
+  bool matrix = false, sparse = false;
+  NumberType scalar = real_double;
   GlobalIndex rows = 0, columns = 1;
   Offset count = 0;
   std::int64_t lengths_at = 0, indices_at = 0, values_at = 0, end = 0;
@@ -56,29 +43,38 @@ struct Object {
 
 class Reader {
  public:
-  explicit Reader(Source& source)
-      : source_(source), width_(integer_width(source.read(0, 8))), size_(source.make_seekable()) {}
+  Reader(Source& source, Request& request)
+      : source_(source),
+        request_(request),
+        width_(integer_width(source.read(0, 8))),
+        size_(source.make_seekable()) {}
 
-  Content read(const Context* context) {
+  Content read() {
     const std::int64_t id = integer_at(0);
     if (id != matrix_id && id != vector_id)
       fail("{}: this PETSc file holds neither a matrix nor a vector", name());
     const Object first = object_at(0);
-    Content content{.origin = name(), .field = first.complex ? "complex" : "real"};
+    single_ = first.scalar.bytes == real_single.bytes;
+    if (*single_)
+      request_.warn(
+          name() +
+          ": by its length, the file is in single precision; if it should be in double, it is cut off");
+    Content content{.origin = name(), .field = std::string(field_name(first.scalar.is_complex()))};
     std::optional<Entries> vectors = read_vectors(first.matrix ? first.end : 0);
     if (!first.matrix) {
       content.main = std::move(*vectors);
       return content;
     }
     content.right_hand_side = std::move(vectors);
-    if (!context && content.right_hand_side) return content;
+    if (request_.wants_vector() && content.right_hand_side) return content;
     if (!first.sparse) {
       content.main = read_dense({first});
-    } else if (!context) {
+    } else if (request_.wants_vector()) {
       fail("{}: this PETSc file holds a sparse matrix and no vector", name());
+    } else if (first.scalar.is_complex()) {
+      content.main = read_sparse<Complex>(first);
     } else {
-      content.main = first.complex ? AnyMatrix(read_sparse<Complex>(*context, first))
-                                   : AnyMatrix(read_sparse<double>(*context, first));
+      content.main = read_sparse<double>(first);
     }
     return content;
   }
@@ -90,7 +86,7 @@ class Reader {
     const std::string bytes = source_.read(offset, width_);
     if (bytes.size() < width_)
       fail("{}: the file ends at byte {}, inside a header; is it cut off?", name(), size_);
-    return load_integer(bytes.data(), width_);
+    return load_integer(bytes.data(), integer_type(width_));
   }
 
   /// The scalar is not recorded, so it is the one after which the file ends or an object starts.
@@ -107,24 +103,35 @@ class Reader {
     const auto rows = static_cast<double>(object.rows);
     const double count =
         object.sparse ? static_cast<double>(stored) : rows * static_cast<double>(object.columns);
-    const double least =
-        object.lengths_at + (object.sparse ? (rows + count) * width_ : 0) + count * sizeof(double);
-    if (least > size_) {
-      fail("{}: the file has {} bytes, but {:.0f} entries in double precision need {:.0f}; is it cut off?",
-           name(), size_, count, least);
-    }
-    require_sensible_size(source_.comm(), name(), object.rows, object.columns);
+    require_bytes(source_, count,
+                  object.lengths_at + (object.sparse ? (rows + count) * width_ : 0) + count * sizeof(float));
+    require_sensible_size(source_.comm(), name(), object.rows, object.columns, count);
     object.count = static_cast<Offset>(count);
     object.indices_at = object.lengths_at + (object.sparse ? object.rows * width_ : 0);
     object.values_at = object.indices_at + (object.sparse ? object.count * width_ : 0);
-    for (const bool complex : {false, true}) {
-      object.complex = complex;
-      object.end = object.values_at + object.count * (complex ? 16 : 8);
-      if (object.end == size_ || (object.end + width_ <= size_ && is_class_id(integer_at(object.end))))
+    for (const NumberType& scalar : {real_double, complex_double, real_single}) {
+      object.scalar = scalar;
+      object.end = object.values_at + object.count * scalar.bytes;
+      const bool single = scalar.bytes == real_single.bytes;
+      const bool fits =
+          object.end == size_ || (object.end + width_ <= size_ && is_class_id(integer_at(object.end)));
+      if (fits && (single_ ? single == *single_ : !single || object.end < size_ || looks_single(object)))
         return object;
     }
     fail("{}: the {} bytes from byte {} on are neither {} real nor {} complex values; is the file cut off?",
          name(), size_ - object.values_at, object.values_at, object.count, object.count);
+  }
+
+  /// Tells singles from half a file of doubles, in which every second word is zero or has any exponent.
+  bool looks_single(const Object& object) {
+    const std::string bytes = source_.read(object.values_at, 4 * std::min<Offset>(object.count, 256));
+    int nonzero = 0, wild = 0;
+    for (std::size_t at = 4; at < bytes.size(); at += 8) {
+      const std::int64_t word = load_integer(&bytes[at], integer_type(4));
+      nonzero += word != 0;
+      wild += word != 0 && std::abs((word >> 23 & 255) - 127) > 50;
+    }
+    return 4 * wild < nonzero;
   }
 
   /// Consecutive vectors of one length are the columns of one.
@@ -132,7 +139,8 @@ class Reader {
     std::vector<Object> columns;
     for (; offset < size_ && integer_at(offset) == vector_id; offset = columns.back().end) {
       const Object next = object_at(offset);
-      if (!columns.empty() && (next.rows != columns[0].rows || next.complex != columns[0].complex)) break;
+      if (!columns.empty() && (next.rows != columns[0].rows || next.scalar.bytes != columns[0].scalar.bytes))
+        break;
       columns.push_back(next);
     }
     return columns.empty() ? std::nullopt : std::optional(read_dense(columns));
@@ -143,117 +151,85 @@ class Reader {
     const Object& first = objects.front();
     Entries entries{name(), first.rows, first.columns * std::ssize(objects), Symmetry::general,
                     /*dense=*/true};
-    if (first.complex) entries.triplets = Triplets<Complex>();
-    const auto [begin, count] = my_share(first.count);
-    const auto read_all = [&, begin = begin, count = count]<class T>(Triplets<T>& triplets) {
-      for (const Object& object : objects) {
-        const HostVector<T> values = read_values<T>(object, begin, count);
-        const GlobalIndex shift = std::ssize(triplets);
-        Triplet<T>* batch = triplets.emplace_back(count).data();
-        parallel_for(count, [&](Offset k) {
-          batch[k] = {(begin + k) / object.columns, shift + (begin + k) % object.columns, values[k]};
+    require_triplet_size(source_.comm(), name(), entries.rows, entries.columns);
+    const Share share = my_share(source_.comm(), first.count);
+    read_as(first.scalar.is_complex(), entries, [&]<class T>(T /*zero*/) {
+      Triplets<T> all;
+      for (GlobalIndex shift = 0; shift < std::ssize(objects); ++shift) {
+        const HostVector<T> values = read_values<T>(source_, {objects[shift].values_at, first.scalar}, share);
+        Triplets<T> made = make_triplets<T>(source_.comm(), share.count, [&](Offset k) {
+          return triplet((share.first + k) / first.columns, shift + (share.first + k) % first.columns,
+                         values[k]);
         });
+        std::ranges::move(made, std::back_inserter(all));
       }
-    };
-    std::visit(read_all, entries.triplets);
+      return all;
+    });
     return entries;
   }
 
   template <class T>
-  Matrix<T> read_sparse(const Context& context, const Object& object) {
-    const Communicator& comm = context.comm();
-    const Layout layout = balanced_layout(context, object);
+  std::variant<Entries, AnyMatrix> read_sparse(const Object& object) {
+    const Communicator& comm = source_.comm();
+    const Layout layout = balanced_layout(*request_.context, object);
     GlobalRows<T> rows;
-    const HostVector<std::int64_t> lengths = read_lengths(object, layout.first(), layout.owned());
+    const HostVector<std::int64_t> lengths = read_lengths(object, {layout.first(), layout.owned()});
     rows.offsets.insert(rows.offsets.end(), lengths.begin(), lengths.end());
     const Offset count = accumulate_offsets(rows.offsets);
     const std::vector<Offset> counts = comm.all_gather(count);
-    const Offset begin = std::accumulate(counts.begin(), counts.begin() + comm.rank(), Offset{0});
+    const Share share{std::accumulate(counts.begin(), counts.begin() + comm.rank(), Offset{0}), count};
     if (const Offset total = comm.sum(count); total != object.count)
       fail("{}: the row lengths add up to {}, but the header says {} entries", name(), total, object.count);
-    rows.columns = read_integers(object.indices_at, begin, count, object.columns - 1, "the column");
-    rows.values = read_values<T>(object, begin, count);
-    comm.together([&] {
-      sort_and_merge(rows);
-      if (rows.offsets.back() < count) require_finite_sums(rows, name());
-    });
-    return make_matrix(layout, column_layout(layout, object.columns), std::move(rows));
+    rows.columns = read_indices(source_, {object.indices_at, integer_type(width_)}, share, object.columns - 1,
+                                "the column");
+    rows.values = read_values<T>(source_, {object.values_at, object.scalar}, share);
+    if (request_.symmetry.value_or(Symmetry::general) != Symmetry::general)
+      return as_entries(object, layout, rows);
+    comm.together([&] { sort_and_merge(rows); });
+    Matrix<T> A = make_matrix(layout, column_layout(layout, object.columns), std::move(rows));
+    if (A.nonzeros() < object.count) require_finite_sums(A, name());
+    return AnyMatrix(std::move(A));
+  }
+
+  /// For rows that are yet to be mirrored.
+  template <class T>
+  Entries as_entries(const Object& object, const Layout& layout, const GlobalRows<T>& rows) {
+    require_triplet_size(layout.comm(), name(), object.rows, object.columns);
+    const HostVector<TripletIndex> row = expand_pointers(rows.offsets, 0, rows.offsets.back());
+    const auto entry = [&](Offset k) {
+      return triplet(layout.first() + row[k], rows.columns[k], rows.values[k]);
+    };
+    return {.origin = name(),
+            .rows = object.rows,
+            .columns = object.columns,
+            .triplets = make_triplets<T>(layout.comm(), rows.offsets.back(), entry)};
   }
 
   Layout balanced_layout(const Context& context, const Object& object) {
     if (context.ranks() == 1) return Layout::even(context, object.rows);
     RowCensus census(context, object.rows);
-    auto [row, count] = my_share(object.rows);
-    for (const Offset length : read_lengths(object, row, count)) census.add(row++, length);
+    const Share share = my_share(source_.comm(), object.rows);
+    for (GlobalIndex row = share.first; const Offset length : read_lengths(object, share))
+      census.add(row++, length);
     return std::move(census).balance();
   }
 
-  /// The first of this rank's items, and their number.
-  std::pair<Offset, Offset> my_share(Offset count) const {
-    const Communicator& comm = source_.comm();
-    const Offset begin = count * comm.rank() / comm.size();
-    return {begin, count * (comm.rank() + 1) / comm.size() - begin};
-  }
-
-  HostVector<std::int64_t> read_lengths(const Object& object, GlobalIndex first, Offset count) {
-    return read_integers(object.lengths_at, first, count, object.count, "the row length");
-  }
-
-  /// Part of the list at `offset`, whose numbers must be from 0 to `most`.
-  HostVector<std::int64_t> read_integers(std::int64_t offset, Offset first, Offset count, std::int64_t most,
-                                         std::string_view what) {
-    offset += first * width_;
-    HostVector<char> bytes;
-    source_.comm().together([&] { bytes.resize(count * width_); });
-    source_.read(offset, std::span(bytes));
-    HostVector<std::int64_t> numbers;
-    source_.comm().together([&] {
-      numbers.resize(count);
-      parallel_for(count, [&](Offset k) {
-        numbers[k] = load_integer(&bytes[k * width_], width_);
-        if (numbers[k] < 0 || numbers[k] > most)
-          fail("{}: {} at byte {} is {}, outside 0 to {}", name(), what, offset + k * width_, numbers[k],
-               most);
-      });
-    });
-    return numbers;
-  }
-
-  template <class T>
-  HostVector<T> read_values(const Object& object, Offset first, Offset count) {
-    const std::int64_t offset = object.values_at + first * sizeof(T);
-    HostVector<T> values;
-    source_.comm().together([&] { values.resize(count); });
-    const std::span bytes(reinterpret_cast<char*>(values.data()), count * sizeof(T));
-    source_.read(offset, bytes);
-    source_.comm().together([&] {
-      parallel_for(std::ssize(bytes) / 8, [&](Offset k) {
-        const auto number = std::bit_cast<double>(load<std::uint64_t>(&bytes[8 * k]));
-        if (!std::isfinite(number))
-          fail("{}: the value at byte {} is {}, which is not a finite number", name(), offset + 8 * k,
-               number);
-        std::memcpy(&bytes[8 * k], &number, sizeof number);
-      });
-    });
-    return values;
+  HostVector<std::int64_t> read_lengths(const Object& object, Share share) {
+    return read_indices(source_, {object.lengths_at, integer_type(width_)}, share, object.count,
+                        "the row length");
   }
 
   Source& source_;
+  Request& request_;
   int width_;
   std::int64_t size_;
+  std::optional<bool> single_;  ///< Known once the first object is.
 };
-
-template <class Word>
-void put_word(std::string& bytes, Word word) {
-  word = swapped(word);
-  bytes.append(reinterpret_cast<const char*>(&word), sizeof word);
-}
 
 /// Writes 32-bit integers, which most builds of PETSc read, unless a number needs more.
 class Writer {
  public:
-  Writer(Output& output, std::int64_t largest)
-      : output_(output), wide_(largest > std::numeric_limits<std::int32_t>::max()) {}
+  Writer(Output& output, bool wide) : output_(output), wide_(wide) {}
 
   void header(std::initializer_list<std::int64_t> numbers) {
     std::string bytes;
@@ -270,16 +246,9 @@ class Writer {
   }
 
  private:
-  void put(std::string& bytes, std::int64_t number) const {
-    wide_ ? put_word<std::uint64_t>(bytes, number) : put_word<std::uint32_t>(bytes, number);
-  }
-  static void put(std::string& bytes, double number) {
-    put_word(bytes, std::bit_cast<std::uint64_t>(number));
-  }
-  static void put(std::string& bytes, Complex number) {
-    put(bytes, number.real());
-    put(bytes, number.imag());
-  }
+  void put(std::string& bytes, std::int64_t number) const { append_index(bytes, number, wide_, order); }
+  static void put(std::string& bytes, double number) { append_number(bytes, number, order); }
+  static void put(std::string& bytes, Complex number) { append_number(bytes, number, order); }
 
   Output& output_;
   bool wide_;
@@ -288,7 +257,7 @@ class Writer {
 template <class T>
 void write(Output& output, const Rows<T>& matrix) {
   const GlobalRows<T>& rows = matrix.entries;
-  Writer writer(output, std::max({matrix.layout.global(), matrix.columns, matrix.nonzeros}));
+  Writer writer(output, matrix.needs_64_bits());
   writer.header({matrix_id, matrix.layout.global(), matrix.columns, matrix.nonzeros});
   writer.list(matrix.layout.owned(), [&](Offset row) { return rows.offsets[row + 1] - rows.offsets[row]; });
   writer.list(rows.offsets.back(), [&](Offset k) { return rows.columns[k]; });
@@ -297,11 +266,10 @@ void write(Output& output, const Rows<T>& matrix) {
 
 template <class T>
 void write(Output& output, const Columns<T>& vector) {
-  const Offset owned = vector.layout.owned();
-  Writer writer(output, vector.layout.global());
+  Writer writer(output, vector.layout.global() > std::numeric_limits<std::int32_t>::max());
   for (int column = 0; column < vector.count; ++column) {
     writer.header({vector_id, vector.layout.global()});
-    writer.list(owned, [&](Offset row) { return vector.values[column * owned + row]; });
+    writer.list(vector.layout.owned(), [&](Offset row) { return vector.at(row, column); });
   }
 }
 
@@ -311,14 +279,12 @@ constexpr auto write_any = [](Output& output, const auto& any) {
 
 }  // namespace
 
-namespace formats {
-extern const FileFormat petsc{
+const FileFormat formats::petsc{
     "PETSc binary",
     [](std::string_view head) { return integer_width(head) != 0; },
-    [](Source& source, const Context* context) { return Reader(source).read(context); },
+    [](Source& source, Request& request) { return Reader(source, request).read(); },
     ".petsc",
     write_any,
     write_any};
-}  // namespace formats
 
 }  // namespace linden::io

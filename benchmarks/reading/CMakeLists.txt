@@ -1,0 +1,7 @@
+add_executable(bench_reading reading.cpp)
+if(NOT LINDEN_BUILD_TESTS)
+  set_target_properties(bench_reading PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+set_target_properties(bench_reading PROPERTIES OUTPUT_NAME reading)
+target_link_libraries(bench_reading PRIVATE Linden::linden)
+linden_compile_options(bench_reading)
