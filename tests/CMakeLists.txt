@@ -11,6 +11,11 @@ linden_compile_options(linden_tests)
 # Tests spend their time in the library, so they are compiled for a quick build.
 target_compile_options(linden_tests PRIVATE -O0)
 
+add_library(nvml_stand_in MODULE core/nvml_stand_in.cpp)
+add_dependencies(linden_tests nvml_stand_in)
+set_source_files_properties(core/energy_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS "LINDEN_NVML_STAND_IN=\"$<TARGET_FILE:nvml_stand_in>\"")
+
 add_test(NAME library COMMAND linden_tests --gtest_brief=1)
 
 foreach(level avx2 avx512)

@@ -1,2 +1,2 @@
 linden_folder(core USES OpenMP::OpenMP_CXX fmt::fmt)
-target_link_libraries(linden_core PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(linden_core PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace linden {
+
+/// Joules. What could not be measured is empty, never zero.
+struct Energy {
+  std::optional<double> processors;  ///< The packages and their memory, from RAPL.
+  std::optional<double> devices;     ///< NVIDIA's GPUs, from NVML.
+};
+
+struct EnergySources {
+  std::string powercap = "/sys/class/powercap";
+  std::string nvml = "libnvidia-ml.so.1";
+  /// RAPL's counters wrap within minutes, so a thread reads them this often.
+  std::chrono::milliseconds interval{5000};
+};
+
+/// What this whole node has used, whatever ran on it; so one rank of each node should measure.
+class EnergyMeter {
+ public:
+  explicit EnergyMeter(const EnergySources& sources = {});
+  EnergyMeter(const EnergyMeter&) = delete;
+  EnergyMeter& operator=(const EnergyMeter&) = delete;
+  ~EnergyMeter();
+
+  /// Since construction, or the last `restart`.
+  Energy read();
+  void restart();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace linden
