@@ -10,7 +10,7 @@ PYTHON ?= /usr/bin/python3
 DEVICES ?= cuda hip
 
 .PHONY: all run configure-checked test test-sycl gpu-check lint format docs bench bench-spmv bench-solvers bench-assembly bench-ranks bench-reuse bench-handover bench-wafer clean
-.PHONY: sanitize fuzz bench-files
+.PHONY: sanitize fuzz bench-files bench-linpack
 .NOTPARALLEL:
 
 all:
@@ -58,7 +58,7 @@ docs: all
 
 bench: bench-spmv bench-solvers bench-reuse bench-ranks bench-handover bench-assembly
 
-bench-spmv bench-solvers bench-assembly bench-ranks: bench-%: all
+bench-spmv bench-solvers bench-assembly bench-ranks bench-linpack: bench-%: all
 	@scripts/install-deps.sh bench
 	$(PYTHON) benchmarks/$*.py $(ARGS)
 

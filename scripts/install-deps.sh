@@ -47,6 +47,7 @@ groups[fuzz]="
 "
 groups[bench]="
   gmsh
+  hpcc
   libpetsc-real-dev
   pkg-config
   python3-dolfinx

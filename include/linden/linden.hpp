@@ -1,6 +1,7 @@
 #pragma once
 
 #include "linden/context.hpp"
+#include "linden/dense.hpp"
 #include "linden/error.hpp"
 #include "linden/host.hpp"
 #include "linden/io.hpp"

@@ -14,8 +14,8 @@ namespace linden::cli {
 
 enum class Exit { done = 0, goal_missed = 1, bad_input = 2, no_resource = 3 };
 
-/// Binds a command's own flags to its members. A name with no leading dash is a required argument.
-/// `placeholder` stands for the value in the help.
+/// Binds a command's own flags to its members. A name with no leading dash is an argument, which
+/// is required unless the name is in brackets. `placeholder` stands for the value in the help.
 class Flags {
  public:
   virtual void add(const char* name, std::string& value, const char* placeholder, const char* help) = 0;

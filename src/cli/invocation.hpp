@@ -35,6 +35,7 @@ class Invocation {
   explicit Invocation(CommonFlags flags) : flags_(std::move(flags)), context_(flags_.context) {}
 
   const Context& context() const { return context_; }
+  const CommonFlags& flags() const { return flags_; }
   /// This run under a configuration file, if one is named. The flags win over the file. Collective.
   Invocation configured_by(const std::string& file) const;
   /// This run on the calling rank only, for work that is not shared among ranks.

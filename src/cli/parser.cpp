@@ -30,7 +30,11 @@ class AppFlags final : public Flags {
     const auto not_empty = [](const std::string& text) {
       return std::string(text.empty() ? "it is empty" : "");
     };
-    finish(app_.add_option(name, value, help)->check(not_empty), placeholder);
+    const std::string word = name;
+    const bool optional = word.starts_with('[');
+    CLI::Option* option = app_.add_option(optional ? word.substr(1, word.size() - 2) : word, value, help);
+    finish(option->check(not_empty), placeholder);
+    if (optional) option->required(false);
   }
   void add(const char* name, std::optional<double>& value, const char* placeholder,
            const char* help) override {

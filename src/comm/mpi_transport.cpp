@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "comm/communicator.hpp"
+#include "comm/polling.hpp"
 #include "core/fail.hpp"
 #include "core/timer.hpp"
 #include "linden/mpi.hpp"
@@ -37,8 +38,13 @@ void wait_for(std::vector<MPI_Request>& requests) {
   if (!requests.empty()) MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
 }
 
-struct Requests final : InFlight {
+struct Requests final : Polled {
   ~Requests() override { wait(); }
+  bool done() override {
+    int all = 0;
+    MPI_Testall(static_cast<int>(pending.size()), pending.data(), &all, MPI_STATUSES_IGNORE);
+    return all != 0;
+  }
   void wait() {
     wait_for(pending);
     pending.clear();

@@ -1,4 +1,4 @@
-linden_folder(solve USES linden_sparse)
+linden_folder(solve USES linden_sparse linden_dense)
 
 find_path(METIS_INCLUDE_DIR metis.h REQUIRED)
 find_library(METIS_LIBRARY metis REQUIRED)

@@ -11,6 +11,8 @@ namespace {
 constexpr GlobalIndex tiny = 1000;
 /// Up to here its cost can be worked out in a moment, so it is asked before weaker methods are tried.
 constexpr GlobalIndex modest = 200000;
+/// Below this, even a stencil's matrix may be mostly full.
+constexpr GlobalIndex least_dense = 100;
 
 Json with(std::string_view type, std::initializer_list<std::pair<std::string_view, Json>> options) {
   return Json::object(options).set("type", type);
@@ -34,6 +36,7 @@ class Planner {
   /// Every plan that may suit the matrix, the quickest first and the surest last.
   std::vector<Plan> candidates() {
     const bool has_diagonal = profile_.zero_diagonals == profile_.empty_rows;
+    if (is_dense()) add("gmres", "dense_lu", "the matrix is dense", 40, 20 / density());
     if (profile_.rows <= tiny) add_direct("the system is small");
     if (has_diagonal) add_jacobi();
     if (has_diagonal && is_elliptic()) add_multigrid();
@@ -52,7 +55,7 @@ class Planner {
 
   /// The methods to try with a preconditioner that the options name.
   std::vector<Plan> methods_for(const Json& preconditioner) {
-    const bool keeps_symmetry = !is_one_of(preconditioner, {"ilut", "lu", "schur"});
+    const bool keeps_symmetry = !is_one_of(preconditioner, {"ilut", "lu", "dense_lu", "schur"});
     if (definite_ && keeps_symmetry) {
       add("cg", preconditioner, "the matrix is " + kind_, 0, 0);
     } else if (!profile_.hermitian() && is_elliptic() && keeps_symmetry) {
@@ -63,6 +66,12 @@ class Planner {
   }
 
  private:
+  /// With so many entries, sparse factors would fill in all the same.
+  bool is_dense() const { return profile_.rows >= least_dense && density() >= 0.25; }
+  double density() const {
+    return entries_ / static_cast<double>(profile_.rows) / static_cast<double>(profile_.rows);
+  }
+
   /// Like diffusion, convection or elasticity: what multigrid is for.
   bool is_elliptic() const {
     const bool mostly_dominant = 2 * profile_.dominant_rows > profile_.rows;
@@ -136,7 +145,7 @@ std::vector<Plan> with_method(std::vector<Plan> plans, const Json& method, const
   const bool symmetric_only = is_one_of(method, {"cg", "pipelined_cg", "minres"});
   std::erase_if(plans, [&](const Plan& plan) {
     if (is_one_of(plan.preconditioner, {"ilut", "ilu0", "schur"})) return symmetric_only;
-    return plan.is_direct() && symmetric_only &&
+    return is_one_of(plan.preconditioner, {"lu", "dense_lu"}) && symmetric_only &&
            (type_of(method) == "minres" || !profile.definite_diagonal());
   });
   for (Plan& plan : plans) plan.method = method;

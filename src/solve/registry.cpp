@@ -9,7 +9,7 @@ namespace linden {
 namespace kinds {
 extern const MethodKind cg, pipelined_cg, bicgstab, gmres, minres, refinement;
 extern const PreconditionerKind none, jacobi, block_jacobi, chebyshev, gauss_seidel, ilu0, ic0, ilut, spai,
-    schur, schwarz, lu, multigrid, inner;
+    schur, schwarz, lu, dense_lu, multigrid, inner;
 }  // namespace kinds
 
 std::span<const MethodKind* const> method_kinds() {
@@ -22,7 +22,7 @@ std::span<const PreconditionerKind* const> preconditioner_kinds() {
   static constexpr std::array all{
       &kinds::none,         &kinds::jacobi,  &kinds::multigrid, &kinds::block_jacobi, &kinds::chebyshev,
       &kinds::gauss_seidel, &kinds::ilu0,    &kinds::ic0,       &kinds::ilut,         &kinds::spai,
-      &kinds::schur,        &kinds::schwarz, &kinds::lu,        &kinds::inner};
+      &kinds::schur,        &kinds::schwarz, &kinds::lu,        &kinds::dense_lu,     &kinds::inner};
   return all;
 }
 

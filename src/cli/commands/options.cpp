@@ -1,3 +1,5 @@
+#include "dense/options.hpp"
+
 #include <fmt/core.h>
 
 #include "cli/command.hpp"
@@ -6,10 +8,12 @@
 namespace linden::cli {
 namespace {
 
-/// The top level of a configuration, or one method or preconditioner.
+/// The top level of a configuration, one method or preconditioner, or a command with options of its own.
 struct Section {
   std::string key, name, summary;
   std::vector<OptionHelp> options;
+
+  std::string title(char joint) const { return name.empty() ? key : key + joint + name; }
 };
 
 std::vector<OptionHelp> help_of(void (*describe)(OptionReader&), const std::string& path) {
@@ -29,6 +33,9 @@ std::vector<Section> all_sections() {
   };
   add("method", method_kinds());
   add("preconditioner", preconditioner_kinds());
+  sections.push_back({.key = "linpack",
+                      .summary = "The command of that name takes these, and no others",
+                      .options = help_of([](OptionReader& v) { dense::Options().describe(v); }, "")});
   return sections;
 }
 
@@ -38,7 +45,7 @@ Json as_json(const std::vector<Section>& sections) {
     Json options = Json::array();
     for (const auto& [key, fallback, values, text] : section.options)
       options.append(Json::object({{"key", key}, {"default", fallback}, {"values", values}, {"help", text}}));
-    json.set(section.key.empty() ? "general" : section.key + "." + section.name, options);
+    json.set(section.key.empty() ? "general" : section.title('.'), options);
   }
   return json;
 }
@@ -46,8 +53,7 @@ Json as_json(const std::vector<Section>& sections) {
 std::string as_text(const std::vector<Section>& sections) {
   std::string page = "Options for --set and --config, with their defaults:\n";
   for (const Section& section : sections) {
-    if (!section.key.empty())
-      page += fmt::format("\n{}={}: {}\n", section.key, section.name, section.summary);
+    if (!section.key.empty()) page += fmt::format("\n{}: {}\n", section.title('='), section.summary);
     for (const auto& [key, fallback, values, text] : section.options)
       page += fmt::format("  {}={}  ({})\n      {}\n", key, fallback, values, text);
   }
@@ -67,8 +73,7 @@ std::string as_markdown(const std::vector<Section>& sections) {
       "key\n"
       "stands for a nested object. `make docs` writes this page from the declarations in the code.\n";
   for (const Section& section : sections) {
-    if (!section.key.empty())
-      page += fmt::format("\n## `{}={}`\n\n{}.\n", section.key, section.name, section.summary);
+    if (!section.key.empty()) page += fmt::format("\n## `{}`\n\n{}.\n", section.title('='), section.summary);
     if (!section.options.empty()) page += "\n| Key | Default | Values | Meaning |\n|---|---|---|---|\n";
     for (const auto& [key, fallback, values, text] : section.options)
       page += fmt::format("| `{}` | `{}` | {} | {} |\n", key, fallback, values, table_cell(text));

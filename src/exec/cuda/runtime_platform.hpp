@@ -123,6 +123,16 @@ class RuntimeDevice final : public Driver {
     return available;
   }
 
+  bool lock_pages(void* memory, std::size_t bytes) override {
+    select();
+    const bool locked =
+        RUNTIME(HostRegister)(memory, bytes, RUNTIME(HostRegisterPortable)) == RUNTIME(Success);
+    if (!locked) static_cast<void>(RUNTIME(GetLastError)());
+    return locked;
+  }
+  void unlock_pages(void* memory) noexcept override { static_cast<void>(RUNTIME(HostUnregister)(memory)); }
+  void make_current() override { select(); }
+
   void* native_stream() override { return stream_; }
 
   void copy(void* to, const void* from, std::size_t bytes, Direction direction) override {

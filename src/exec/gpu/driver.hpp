@@ -36,6 +36,13 @@ class Driver {
   virtual void note_lent(void* /*block*/, std::size_t /*bytes*/, Memory /*memory*/) {}
   virtual void note_returned(void* /*block*/, Memory /*memory*/) {}
 
+  /// Lets the device copy from and to the caller's own memory asynchronously, as if it were pinned.
+  /// Copies work without that, so a refusal is only returned. `unlock_pages` follows a success.
+  virtual bool lock_pages(void* /*memory*/, std::size_t /*bytes*/) { return false; }
+  virtual void unlock_pages(void* /*memory*/) noexcept {}
+  /// Makes this the calling thread's device, as a vendor's library needs.
+  virtual void make_current() {}
+
   /// The stream, for a vendor's library to launch on; null if there is no such thing.
   virtual void* native_stream() { return nullptr; }
   virtual void copy(void* to, const void* from, std::size_t bytes, Direction direction) = 0;

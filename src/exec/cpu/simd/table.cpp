@@ -2,6 +2,7 @@
 
 #include <typeinfo>
 
+#include "exec/cpu/simd/dense.hpp"
 #include "exec/cpu/simd/sink.hpp"
 #include "kernels/all.hpp"
 
@@ -55,6 +56,7 @@ void add_kernels(KernelTable& table) {
   add_blocked_products(table);
   add_coo_products(table);
   add_pack_kernels(table);
+  add_dense_kernels(table);
 }
 
 }  // namespace linden::LINDEN_SIMD_LEVEL

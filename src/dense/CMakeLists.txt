@@ -1,0 +1,1 @@
+linden_folder(dense USES linden_sparse)

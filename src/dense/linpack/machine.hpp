@@ -1,0 +1,64 @@
+#pragma once
+
+#include <optional>
+
+#include "dense/linpack/run.hpp"
+#include "dense/linpack/survey.hpp"
+#include "linden/context.hpp"
+
+namespace linden::dense {
+
+/// From the peak down to a run's result, in flop/s, as Endo et al. (2010) break the loss down.
+struct Losses {
+  double peak = 0, core_gemm = 0, node_gemm = 0;
+  double uneven_nodes = 0;    ///< What is left when every rank waits for the one that ends last.
+  double shrinking_size = 0;  ///< Likewise, at the speeds that the run's own updates reached.
+  double linpack = 0;
+};
+
+/// All the ranks and their workers, ready for any number of runs. A grid takes the first ranks.
+/// Calls that are not const are collective, and so is any about memory.
+class Machine {
+ public:
+  /// `asked` is what made the context.
+  Machine(const Context& context, const ContextOptions& asked, Precision precision, Options options);
+
+  const Communicator& comm() const { return comm_; }
+  const Crew& crew() const { return crew_; }
+  Precision precision() const { return precision_; }
+
+  /// The largest order that takes at most `fraction` of each node's free memory, the rest being as in `like`.
+  GlobalIndex largest_order(const Case& like, double fraction) const;
+  /// Throws a ResourceError that names an order that fits. `origin` says who asked for this one.
+  void require_memory(const Case& wanted, std::string_view origin) const;
+
+  /// Until this has been called, all ranks count as equal.
+  void measure();
+  const std::vector<RankSpeed>& speeds() const { return speeds_; }
+  /// The GEMM rate that a grid can keep up, with the matrix shared as a run would.
+  double gemm_rate(const GridShape& grid) const;
+  /// Ranks get their measured shares, unless memory is too short for that. Collective.
+  Weights weights_for(const Case& wanted) const;
+
+  /// All ranks get the outcome.
+  Outcome run(const Case& wanted, const Watcher& watcher);
+  /// Collective.
+  Losses losses(const Case& wanted, const Outcome& outcome) const;
+
+ private:
+  Weights measured_weights(const GridShape& grid) const;
+  std::vector<double> gemm_rates() const;
+  double node_bytes(const Case& wanted, const Weights& weights) const;
+  GlobalIndex largest_order(Case like, const Weights& weights, double fraction) const;
+
+  Communicator comm_, node_;
+  Precision precision_;
+  Options options_;
+  Crew crew_;
+  std::vector<int> node_ranks_;
+  double free_bytes_;
+  std::vector<RankSpeed> speeds_;
+  std::optional<EnergyMeter> meter_;
+};
+
+}  // namespace linden::dense
