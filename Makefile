@@ -2,6 +2,7 @@
 
 MATRIX ?= stencil:7:100
 JOBS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
+PREFIX ?= /usr/local
 # Extra flags for `run` and the benchmarks, such as ARGS="--tolerance 1e-10" or ARGS="--scale 0.1".
 ARGS ?=
 # The benchmarks need SciPy, which Debian installs for its own Python.
@@ -11,12 +12,16 @@ DEVICES ?= cuda hip
 
 .PHONY: all run configure-checked test test-sycl gpu-check lint format docs bench bench-spmv bench-solvers bench-assembly bench-ranks bench-reuse bench-handover bench-wafer clean
 .PHONY: sanitize fuzz bench-files bench-linpack
+.PHONY: library install package test-install test-clang test-mpich test-no-mpi test-aarch64 bench-python
 .NOTPARALLEL:
 
 all:
 	@scripts/install-deps.sh build
 	@test -f build/build.ninja || cmake --preset release -DLINDEN_BUILD_TESTS=OFF
 	@cmake --build build --parallel $(JOBS) --target linden
+
+library: all
+	@cmake --build build --parallel $(JOBS) --target linden_shared
 
 run: all
 	build/linden solve "$(MATRIX)" $(ARGS)
@@ -46,6 +51,19 @@ fuzz: all
 
 gpu-check:
 	JOBS=$(JOBS) scripts/gpu-bundle.sh
+
+test-install: configure-checked
+	JOBS=$(JOBS) scripts/test-install.sh $(ARGS)
+
+test-clang test-mpich test-no-mpi test-aarch64: test-%:
+	JOBS=$(JOBS) scripts/test-variant.sh $*
+
+install: library
+	cmake --install build --prefix "$(PREFIX)"
+
+package: library
+	@scripts/install-deps.sh install
+	cpack --config build/CPackConfig.cmake
 
 lint: configure-checked
 	JOBS=$(JOBS) scripts/lint.sh
@@ -79,5 +97,11 @@ bench-handover: all
 bench-wafer: all
 	build/linden wafer sweep $(ARGS)
 
+bench-python: all
+	@scripts/install-deps.sh bench install
+	python3 -m venv build/benchmarks/venv
+	build/benchmarks/venv/bin/pip install --quiet . pyamg
+	build/benchmarks/venv/bin/python benchmarks/python_call.py $(ARGS)
+
 clean:
-	rm -rf build build-debug build-fuzz build-gpu build-sanitize
+	rm -rf build build-*

@@ -142,7 +142,7 @@ int main(int argc, char** argv) {
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   try {
-    status = run(argc > 1 ? std::atoi(argv[1]) : 128);
+    status = run(argc > 1 ? static_cast<int>(std::strtol(argv[1], nullptr, 10)) : 128);
   } catch (const linden::Error& error) {  // Every rank gets the same one.
     if (rank == 0) std::cerr << error.what() << '\n';
   }

@@ -24,8 +24,30 @@ groups[build]="
   zlib1g-dev
 "
 groups[test]="
+  gfortran
   libgtest-dev
   python3
+"
+groups[install]="
+  dpkg-dev
+  file
+  git
+  pkg-config
+  python3-dev
+  python3-venv
+"
+groups[clang]="
+  clang-19
+  libomp-19-dev
+"
+groups[mpich]="
+  libmpich-dev
+  mpich
+"
+groups[aarch64]="
+  g++-aarch64-linux-gnu
+  googletest
+  qemu-user
 "
 groups[hip]="
   hipcc
@@ -37,6 +59,7 @@ groups[lint]="
   clang-tidy-22
   git
   libomp-22-dev
+  python3-dev
   python3-venv
   shellcheck
 "

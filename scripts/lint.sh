@@ -25,9 +25,9 @@ while IFS= read -r -d '' file; do
   [[ -f $file ]] || continue
   case $file in
     *.cpp | *.hpp | *.c | *.h | *.cu | *.hip) cpp+=("$file") ;;
-    tests/*.py) python+=("$file") ;;
+    tests/*.py | *.pyi) python+=("$file") ;;
     *.py) python+=("$file") typed+=("$file") ;;
-    *.sh | .ci/run) shell+=("$file") ;;
+    *.sh | *.bash | .ci/run) shell+=("$file") ;;
   esac
 done < <(git ls-files -z --cached --others --exclude-standard -- "$@")
 if ((${#cpp[@]} + ${#python[@]} + ${#shell[@]} == 0)); then

@@ -10,6 +10,7 @@ import os
 import shlex
 import subprocess
 import sys
+import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -21,9 +22,20 @@ DATABASE = "compile_commands.json"
 TIDY = ["clang-tidy-22", "--quiet", "-p", str(LINT), "--extra-arg=-w"]
 
 
+def python_module_entries(like: dict[str, str]) -> dict[Path, dict[str, str]]:
+    """Only pip builds the extension module, so its files borrow the command of another."""
+    folders = [sysconfig.get_path("include"), *LINT.glob("venv/lib/*/site-packages/nanobind/include")]
+    flags = shlex.join(f"-isystem{folder}" for folder in folders)
+    return {
+        file: like | {"file": str(file), "command": like["command"].replace(like["file"], f"{file} {flags}")}
+        for file in (ROOT / "bindings" / "python").glob("*.cpp")
+    }
+
+
 def write_database() -> dict[Path, dict[str, str]]:
     """Keeps one command for each file. Of a SIMD file's several, the last is for the widest level."""
     entries = {Path(e["file"]).resolve(): e for e in json.loads((LINT.parent / DATABASE).read_text())}
+    entries |= python_module_entries(entries[ROOT / "bindings" / "c" / "boundary.cpp"])
     (LINT / DATABASE).write_text(json.dumps(list(entries.values())))
     return entries
 

@@ -5,7 +5,7 @@ find_package(ZLIB REQUIRED)
 # One program holds the tests of the library; `tests/` mirrors `src/`.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(linden_tests ${sources})
-target_link_libraries(linden_tests PRIVATE linden_library linden_wafer GTest::gtest ZLIB::ZLIB)
+target_link_libraries(linden_tests PRIVATE linden_library linden_c linden_wafer GTest::gtest ZLIB::ZLIB)
 target_include_directories(linden_tests PRIVATE .)
 linden_compile_options(linden_tests)
 # Tests spend their time in the library, so they are compiled for a quick build.
@@ -17,6 +17,12 @@ set_source_files_properties(core/energy_test.cpp PROPERTIES
   COMPILE_DEFINITIONS "LINDEN_NVML_STAND_IN=\"$<TARGET_FILE:nvml_stand_in>\"")
 
 add_test(NAME library COMMAND linden_tests --gtest_brief=1)
+
+add_executable(fortran_test bindings/fortran_test.f90)
+target_link_libraries(fortran_test PRIVATE linden_fortran)
+target_compile_options(fortran_test PRIVATE -std=f2018 -Wall -Werror)
+target_compile_options(linden_fortran PRIVATE -std=f2018 -Wall -Wextra -Werror)
+add_test(NAME fortran COMMAND fortran_test)
 
 foreach(level avx2 avx512)
   if(TARGET linden_simd_${level})

@@ -132,7 +132,8 @@ void measure(const Context& context, Slab& slab, double contrast, double toleran
 void run(int argc, const char* const* argv) {
   const Context context(argc, argv);
   std::array numbers{65, 7};
-  for (int k = 1; k < std::min(argc, 3) && argv[k][0] != '-'; ++k) numbers[k - 1] = std::atoi(argv[k]);
+  for (int k = 1; k < std::min(argc, 3) && argv[k][0] != '-'; ++k)
+    numbers[k - 1] = static_cast<int>(std::strtol(argv[k], nullptr, 10));
   const auto [side, samples] = numbers;
   if (side <= std::max(context.ranks(), 2) || side > 400 || samples < 1)
     fail("usage: handover [NODES_EACH_WAY [SAMPLES]], with 3 to 400 nodes, more than there are ranks");

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "comm/fortran_handle.hpp"
 #include "core/fail.hpp"
 
 namespace linden {
@@ -36,6 +37,13 @@ Communicator Communicator::world() {
   return {};
 #endif
 }
+
+#if !LINDEN_WITH_MPI
+Communicator from_fortran_handle(int /*handle*/) {
+  fail<ResourceError>(
+      "a communicator was given, but this build has no MPI; configure with -DLINDEN_WITH_MPI=ON");
+}
+#endif
 
 std::unique_ptr<InFlight> Communicator::start(std::span<const Message> sends,
                                               std::span<const Message> receives) const {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "comm/communicator.hpp"
+#include "comm/fortran_handle.hpp"
 #include "comm/polling.hpp"
 #include "core/fail.hpp"
 #include "core/timer.hpp"
@@ -252,6 +253,22 @@ class MpiTransport final : public Transport {
   int rank_ = 0, size_ = 1;
 };
 
+void require_running_mpi() {
+  int running = 0;
+  MPI_Initialized(&running);
+  if (!running || finalized()) fail("a communicator can only be given between MPI_Init and MPI_Finalize");
+}
+
+Communicator duplicate(MPI_Comm comm) {
+  if (comm == MPI_COMM_NULL) fail("the communicator is MPI_COMM_NULL; only its members may make a context");
+  int joins_two_groups = 0;
+  MPI_Comm_test_inter(comm, &joins_two_groups);
+  if (joins_two_groups) fail("the communicator joins two groups; merge them with MPI_Intercomm_merge");
+  MPI_Comm own = MPI_COMM_NULL;
+  MPI_Comm_dup(comm, &own);
+  return Communicator(std::make_shared<MpiTransport>(own));
+}
+
 }  // namespace
 
 std::shared_ptr<const Transport> mpi_world() {
@@ -271,15 +288,15 @@ std::shared_ptr<const Transport> mpi_world() {
 }
 
 Context make_context(MPI_Comm comm, const ContextOptions& options) {
-  int running = 0, joins_two_groups = 0;
-  MPI_Initialized(&running);
-  if (!running || finalized()) fail("make_context must be called between MPI_Init and MPI_Finalize");
-  if (comm == MPI_COMM_NULL) fail("the communicator is MPI_COMM_NULL; only its members may make a context");
-  MPI_Comm_test_inter(comm, &joins_two_groups);
-  if (joins_two_groups) fail("the communicator joins two groups; merge them with MPI_Intercomm_merge");
-  MPI_Comm own = MPI_COMM_NULL;
-  MPI_Comm_dup(comm, &own);
-  return {Communicator(std::make_shared<MpiTransport>(own)), options};
+  require_running_mpi();
+  return {duplicate(comm), options};
+}
+
+Communicator from_fortran_handle(int handle) {
+  require_running_mpi();
+  const MPI_Comm comm = MPI_Comm_f2c(handle);
+  if (comm == MPI_Comm{}) fail("comm is {}, which is not MPI_Comm_c2f of a communicator", handle);
+  return duplicate(comm);
 }
 
 }  // namespace linden

@@ -63,6 +63,7 @@ Nccl::Nccl(const Communicator& comm, Executor executor) : executor_(std::move(ex
   comm.together([&] { nccl().check(status, "connect the ranks"); });
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the constructor has loaded the library.
 Nccl::~Nccl() { nccl().leave(group_); }
 
 void Nccl::start_sum(double* values, std::size_t count) const {

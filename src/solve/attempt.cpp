@@ -139,6 +139,12 @@ Attempt<T>::Attempt(Plan plan, const Problem<T>& problem, bool may_adapt) : plan
 }
 
 template <class T>
+const Operator<T>& Attempt<T>::preconditioner() const {
+  if (!preconditioner_) fail("there is no preconditioner: {}", failure_);
+  return *preconditioner_;
+}
+
+template <class T>
 Trial<T> Attempt<T>::run(Problem<T>& problem, const Task<T>& task, int patience) {
   Passes<T> passes(problem, task, patience);
   Outcome outcome{preconditioner_ ? Status::converged : Status::breakdown, failure_};

@@ -33,6 +33,8 @@ class Attempt {
 
   const Plan& plan() const { return plan_; }
   std::string summary() const { return preconditioner_ ? preconditioner_->summary() : ""; }
+  /// Throws if its set-up broke down.
+  const Operator<T>& preconditioner() const;
   /// Takes new values on the same pattern; false if it must be set up afresh.
   bool update(const Problem<T>& problem) {
     return preconditioner_ && preconditioner_->update(problem.to_precondition());

@@ -7,6 +7,7 @@
 #include "solve/attempt.hpp"
 #include "solve/direct/lu.hpp"
 #include "solve/ginkgo.hpp"
+#include "solve/preconditioning.hpp"
 #include "solve/ranks/placed_solver.hpp"
 
 namespace linden {
@@ -17,7 +18,7 @@ bool is_worse(const Result& a, const Result& b) {
 }
 
 template <class T>
-class Driver final : public Solver<T> {
+class Driver final : public Solver<T>, public Preconditioning<T> {
  public:
   Driver(const Matrix<T>& A, const Json& options, SolverHints<T> hints)
       : options_(read_options<SolverOptions>(options)), hints_(std::move(hints)) {
@@ -68,6 +69,19 @@ class Driver final : public Solver<T> {
     worst.solve_seconds = timer.seconds() - (setup_seconds_ - earlier_setup);
     worst.setup_seconds = std::exchange(setup_seconds_, 0);
     return worst;
+  }
+
+  void precondition(const Vector<T>& r, Vector<T>& z) override {
+    if (!attempt_) set_up(0);
+    // A preconditioner in single precision needs its input of about unit size.
+    const double size = largest_entry("the vector to precondition", r, 0);
+    if (size == 0) return fill(T(0), z);
+    const double unit = std::ldexp(1.0, -std::max(std::ilogb(size), -1000));
+    Vector<T> scaled(r.layout()), e(r.layout());
+    scale(unit, r, scaled);
+    problem_->renumber(scaled, e);
+    attempt_->preconditioner().apply(scaled, e);
+    problem_->correct(nullptr, 1 / unit, e, z);
   }
 
  private:

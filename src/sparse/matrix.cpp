@@ -1,54 +1,16 @@
 #include "linden/matrix.hpp"
 
 #include "core/fail.hpp"
-#include "sparse/assemble.hpp"
 #include "sparse/fast_matrix.hpp"
+#include "sparse/import.hpp"
 #include "sparse/vector_math.hpp"
 
 namespace linden {
-namespace {
-
-template <class T>
-void check_rows(const Layout& layout, std::span<const Offset> offsets, std::span<const GlobalIndex> columns,
-                std::span<const T> values) {
-  if (offsets.size() != layout.owned() + std::size_t{1}) {
-    fail("offsets has {} elements, but {} rows need {}", offsets.size(), layout.owned(), layout.owned() + 1);
-  }
-  if (offsets.front() != 0) fail("offsets must start at 0, not {}", offsets.front());
-  if (const auto drop = std::is_sorted_until(offsets.begin(), offsets.end()); drop != offsets.end()) {
-    fail("offsets decreases at element {}", drop - offsets.begin());
-  }
-  if (columns.size() != offsets.back() || values.size() != offsets.back()) {
-    fail("offsets ends at {}, but there are {} columns and {} values", offsets.back(), columns.size(),
-         values.size());
-  }
-  const GlobalIndex size = layout.global();
-  for (std::size_t k = 0; k < columns.size(); ++k) {
-    if (columns[k] < 0 || columns[k] >= size)
-      fail("columns[{}] is {}, outside 0 to {}", k, columns[k], size - 1);
-    if (!is_finite(values[k])) fail("values[{}] is not a finite number", k);
-  }
-}
-
-template <class T>
-Matrix<T> from_rows(const Layout& layout, std::span<const Offset> offsets,
-                    std::span<const GlobalIndex> columns, std::span<const T> values) {
-  GlobalRows<T> rows;
-  layout.comm().together([&] {
-    check_rows(layout, offsets, columns, values);
-    rows = {
-        {offsets.begin(), offsets.end()}, {columns.begin(), columns.end()}, {values.begin(), values.end()}};
-    sort_and_merge(rows);
-  });
-  return make_matrix(layout, layout, std::move(rows));
-}
-
-}  // namespace
 
 template <class T>
 Matrix<T>::Matrix(const Layout& layout, std::span<const Offset> offsets, std::span<const GlobalIndex> columns,
                   std::span<const T> values)
-    : Matrix(from_rows(layout, offsets, columns, values)) {}
+    : Matrix(import_rows<T>(layout, {"offsets", offsets}, {"columns", columns}, {"values", values}).matrix) {}
 
 template <class T>
 const Layout& Matrix<T>::layout() const {

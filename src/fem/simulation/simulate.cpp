@@ -1,6 +1,6 @@
 // Runs a case from its mesh to its report.
 
-#include "linden/simulate.hpp"
+#include "fem/simulation/simulate.hpp"
 
 #include <fmt/core.h>
 
@@ -154,7 +154,8 @@ class Warnings {
 
 }  // namespace
 
-SimulationResult simulate(const Context& context, const Json& description, const SimulationOptions& options) {
+SimulationResult simulate(const Context& context, const Json& description, const SimulationOptions& options,
+                          const FieldInspector& inspect) {
   const auto show = [&](std::string_view text) {
     if (options.progress) options.progress(text);
   };
@@ -207,6 +208,7 @@ SimulationResult simulate(const Context& context, const Json& description, const
     report_field(model, last, report);
     seconds.evaluate += evaluating.seconds();
     report.set("files", to_array(recorder.files()));
+    if (inspect) inspect(mesh, last.u);
   }
   if (last.flows) report_flows(mesh, *last.flows, report);
   report_effort(effort, report);
@@ -215,6 +217,10 @@ SimulationResult simulate(const Context& context, const Json& description, const
       .set("ranks", context.ranks())
       .set("threads", context.threads());
   return {effort.last.status, std::move(report)};
+}
+
+SimulationResult simulate(const Context& context, const Json& description, const SimulationOptions& options) {
+  return simulate(context, description, options, {});
 }
 
 }  // namespace linden

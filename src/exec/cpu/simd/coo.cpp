@@ -17,13 +17,13 @@ struct Stretch {
 template <class T>
 LINDEN_HOST_INLINE void multiply_tile(const CooPart<T>& part, Offset k, Offset end, const T* x,
                                       Stretch<T> next, T* __restrict sums) {
-  constexpr int batch = 8;
+  constexpr int batch = 8, cache_line = 64 / sizeof(T);
   const kernels::TileEntry* entries = part.entries;
   const T* values = part.values;
   for (; k <= end - batch; k += batch) {
     prefetch_ahead(values + k);
     prefetch_ahead(entries + k);
-    if (next.begin < next.end) __builtin_prefetch(next.begin, 0, 2), next.begin += 64 / sizeof(T);
+    if (next.begin < next.end) __builtin_prefetch(next.begin, 0, 2), next.begin += cache_line;
     // Many processors hold a load back until they know the address of every earlier store.
     unsigned rows[batch];
     T terms[batch];

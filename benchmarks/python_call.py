@@ -1,0 +1,76 @@
+"""Sets one call of linden.solve beside the command's set-up plus solve, PyAMG, and SciPy's spsolve."""
+
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyamg
+import scipy.sparse.linalg
+
+import linden
+import petsc_files
+import programs
+import race
+from systems import System
+
+TOLERANCE = 1e-8
+# A direct solver's work grows with the square of the rows in 3-D, so it only gets a small system.
+MOST_ROWS_FOR_SPSOLVE = 70_000
+CALLS: dict[str, Callable[[Any, Any, int], Any]] = {
+    "linden.solve": lambda a, b, cores: linden.solve(a, b, threads=cores, backend="cpu").x,
+    "PyAMG, aggregation": lambda a, b, _: pyamg.smoothed_aggregation_solver(a).solve(
+        b, tol=TOLERANCE, accel="cg", maxiter=1000
+    ),
+    "PyAMG, classical": lambda a, b, _: pyamg.ruge_stuben_solver(a).solve(b, tol=TOLERANCE, accel="cg", maxiter=1000),
+    "spsolve": lambda a, b, _: scipy.sparse.linalg.spsolve(a.tocsc(), b),
+}
+
+
+def time_call(name: str, path: Path, cores: int) -> float:
+    a, b = petsc_files.read_system(path)
+    start = time.perf_counter()
+    x = CALLS[name](a, b, cores)
+    seconds = time.perf_counter() - start
+    if not np.linalg.norm(b - a @ x) <= 2 * TOLERANCE * np.linalg.norm(b):
+        sys.exit(f"{name} missed the tolerance on {path}")
+    return seconds
+
+
+def run_heat(system: System, settings: race.Settings) -> list[list[str]]:
+    def call(name: str) -> float:
+        """In a process of its own, as the command has."""
+        words = [sys.executable, __file__, "--call", name, str(system.path), str(settings.cores)]
+        return float(json.loads(subprocess.check_output(words)))
+
+    command, python = [], []
+    for _ in range(settings.repeats):
+        report = programs.linden(settings.cores, "solve", system.path, "--backend", "cpu")
+        command.append(report["seconds"]["setup"] + report["seconds"]["solve"])
+        python.append(call("linden.solve"))
+    times = {"linden.solve": min(python), "the command": min(command)}
+    peers = [name for name in CALLS if name not in times]
+    times |= {name: call(name) for name in peers if name != "spsolve" or report["rows"] <= MOST_ROWS_FOR_SPSOLVE}
+    return [
+        [system.name, f"{report['rows']:,}", name, f"{seconds:.3g}", f"{seconds / min(python):.2f}"]
+        for name, seconds in times.items()
+    ]
+
+
+def main() -> None:
+    if sys.argv[1:2] == ["--call"]:
+        print(time_call(sys.argv[2], Path(sys.argv[3]), int(sys.argv[4])))
+        return
+    settings = race.parse_settings(__doc__, ["porous"])
+    small = race.Settings(settings.names, settings.scale * 0.064, settings.repeats, settings.cores)
+    rows = [row for sized in (settings, small) for system in race.each_system(sized) for row in run_heat(system, sized)]
+    race.print_heading("One call from Python", settings, [f"SciPy {scipy.__version__}", f"PyAMG {pyamg.__version__}"])
+    race.print_table(["System", "Rows", "Solver", "Seconds", "Over linden.solve"], rows)
+
+
+if __name__ == "__main__":
+    main()

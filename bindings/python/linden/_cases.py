@@ -1,0 +1,75 @@
+"""From a case, as a file or a dictionary, to fields on its mesh."""
+
+import json
+import os
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from linden import _arguments as arguments
+from linden import _native
+from linden._outcome import ConvergenceError
+
+Case: TypeAlias = arguments.Path | Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class _Run:
+    report: dict[str, Any] = field(repr=False)
+    """What the command prints with --json."""
+    status: str
+    points: NDArray[np.float64] = field(repr=False)
+    """A row for each node, in the order of the mesh's file."""
+    cells: dict[str, NDArray[np.int64]] = field(repr=False)
+    """For each type of element, a row of nodes for each cell, in Gmsh's order."""
+
+
+@dataclass(frozen=True, eq=False)
+class Simulation(_Run):
+    u: NDArray[np.float64] = field(repr=False)
+    """At the nodes; of a transient case, at its end."""
+
+
+def simulate(
+    case: Case,
+    *,
+    output: arguments.Path = "",
+    check: bool = True,
+    backend: str = "auto",
+    threads: int | None = None,
+) -> Simulation:
+    """Runs a case, and raises ConvergenceError if it misses its goal, unless `check` is false."""
+    run, fields = _unpack(_native.simulate(arguments.context(backend, threads), *_source(case), os.fspath(output)))
+    simulation = Simulation(**run, u=fields.get("u", np.empty(0)))
+    _judge(simulation, check)
+    return simulation
+
+
+def _source(case: Case) -> tuple[str, bool]:
+    if isinstance(case, Mapping):
+        return arguments.to_json("the case's entries", case), False
+    if isinstance(case, str | os.PathLike):
+        return os.fspath(case), True
+    raise TypeError(f"case must be a path or a dictionary, not {case!r}")
+
+
+def _unpack(picture: "_native._Picture") -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    text, points, dimension, cells, fields = picture
+    report = json.loads(text)
+    for warning in report.get("warnings", []):
+        warnings.warn(warning, stacklevel=3)
+    return {
+        "report": report,
+        "status": report["status"],
+        "points": points.reshape(-1, dimension),
+        "cells": {name: nodes.reshape(-1, width) for name, (nodes, width) in cells.items()},
+    }, fields
+
+
+def _judge(run: _Run, check: bool) -> None:
+    if check and run.status != "converged":
+        raise ConvergenceError(f"{run.status}: {run.report['message']}", run)

@@ -1,0 +1,29 @@
+"""Matrices and vectors from files, in any format that the command reads."""
+
+import os
+import warnings
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+from numpy.typing import NDArray
+
+from linden import _arguments as arguments
+from linden import _native
+
+
+def read(path: arguments.Path) -> Any:
+    """A matrix as a scipy.sparse.csr_array; but a single column as a NumPy array."""
+    shape, offsets, columns, values, doubts = _native.read_matrix(arguments.context(), os.fspath(path))
+    for doubt in doubts:
+        warnings.warn(doubt, stacklevel=2)
+    if columns.size < 2**31:
+        offsets = offsets.astype(np.int32)  # Or SciPy would widen the columns.
+    matrix = scipy.sparse.csr_array((values, columns, offsets), shape=shape)
+    return matrix.toarray().ravel() if shape[1] == 1 < shape[0] else matrix
+
+
+def read_vector(path: arguments.Path) -> NDArray[Any]:
+    """One or several columns; of a file with a matrix and its right-hand side, the latter."""
+    values, columns = _native.read_vector(arguments.context(), os.fspath(path))
+    return values if columns == 1 else values.reshape((-1, columns), order="F")

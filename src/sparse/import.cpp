@@ -1,0 +1,149 @@
+#include "sparse/import.hpp"
+
+#include <atomic>
+
+#include "core/fail.hpp"
+#include "core/parallel.hpp"
+#include "sparse/assemble.hpp"
+
+namespace linden {
+namespace {
+
+template <class T>
+T finite_value(const Values<T>& given, Offset k) {
+  const T value = given.values[k];
+  if (!is_finite(value)) fail("{}[{}] is not a finite number", given.name, k + given.base);
+  return value;
+}
+
+template <class T>
+HostVector<T> copy_values(const Values<T>& given) {
+  HostVector<T> values(given.values.size());
+  parallel_for(std::ssize(values), [&](Offset k) { values[k] = finite_value(given, k); });
+  return values;
+}
+
+template <class T>
+void require_same_length(const Indices& indices, const Values<T>& values) {
+  if (indices.size() != std::ssize(values.values))
+    fail("{} has {} elements, but {} has {}", indices.name(), indices.size(), values.name,
+         values.values.size());
+}
+
+/// Returns whether the columns increase within every row.
+template <class Column>
+bool copy_columns(const Indices& given, std::span<const Offset> offsets, GlobalIndex count,
+                  HostVector<Column>& columns) {
+  columns.resize(given.size());
+  std::atomic<bool> increasing = true;
+  for_each_row(offsets, [&](LocalIndex row) {
+    GlobalIndex before = -1;
+    for (Offset k = offsets[row], end = offsets[row + 1]; k < end; ++k) {
+      const GlobalIndex column = given.below(count, k);
+      if (column <= std::exchange(before, column)) increasing.store(false, std::memory_order_relaxed);
+      columns[k] = static_cast<Column>(column);
+    }
+  });
+  return increasing;
+}
+
+template <class T>
+void require_finite_sums(const GlobalRows<T>& rows, std::string_view name) {
+  parallel_for(std::ssize(rows.values), [&](Offset k) {
+    if (!is_finite(rows.values[k])) fail("{} has repeated entries whose sum overflows", name);
+  });
+}
+
+template <class T>
+Csr<T> take_values(std::shared_ptr<const Pattern> pattern, const Values<T>& given) {
+  return {std::move(pattern), copy_values(given)};
+}
+
+}  // namespace
+
+void Indices::refuse(std::int64_t count, Offset k) const {
+  fail("{}[{}] is {}, outside {} to {}", name_, k + base_, as_given(k), base_, count - 1 + base_);
+}
+
+HostVector<Offset> import_offsets(const Indices& given, LocalIndex rows, const Indices& columns) {
+  if (given.size() != rows + Offset{1})
+    fail("{} has {} elements, but {} rows need {}", given.name(), given.size(), rows, rows + Offset{1});
+  if (given[0] != 0) fail("{} must start at {}, not {}", given.name(), given.base(), given.as_given(0));
+  HostVector<Offset> offsets(given.size());
+  parallel_for(given.size(), [&](Offset i) {
+    offsets[i] = given[i];
+    if (i > 0 && offsets[i] < given[i - 1])
+      fail("{} decreases at element {}", given.name(), i + given.base());
+  });
+  if (offsets.back() != columns.size()) {
+    fail("{} ends at {}, but {} has {} elements", given.name(), given.as_given(rows), columns.name(),
+         columns.size());
+  }
+  return offsets;
+}
+
+template <class T>
+Imported<T> import_rows(const Layout& layout, const Indices& offsets, const Indices& columns,
+                        const Values<T>& values) {
+  GlobalRows<T> rows;
+  layout.comm().together([&] {
+    require_same_length(columns, values);
+    rows.offsets = import_offsets(offsets, layout.owned(), columns);
+  });
+  // One rank's sorted rows are already a block, and need no 64-bit copy of their columns.
+  if (HostVector<LocalIndex> narrow;
+      layout.comm().size() == 1 && copy_columns(columns, rows.offsets, layout.global(), narrow)) {
+    auto pattern =
+        std::make_shared<const Pattern>(Pattern{layout.owned(), std::move(rows.offsets), std::move(narrow)});
+    return {make_matrix(layout, take_values(std::move(pattern), values), empty_block<T>(layout.owned()),
+                        make_halo(layout, {})),
+            true};
+  }
+  layout.comm().together([&] {
+    const bool increasing = copy_columns(columns, rows.offsets, layout.global(), rows.columns);
+    rows.values = copy_values(values);
+    if (increasing) return;
+    sort_and_merge(rows);
+    require_finite_sums(rows, values.name);
+  });
+  return {make_matrix(layout, layout, std::move(rows))};
+}
+
+template <class T>
+Imported<T> import_triplets(const Layout& layout, const Indices& rows, const Indices& columns,
+                            const Values<T>& values) {
+  constexpr Offset batch_size = 1 << 18;
+  Triplets<T> triplets((rows.size() + batch_size - 1) / batch_size);
+  layout.comm().together([&] {
+    require_same_length(rows, values);
+    require_same_length(columns, values);
+    for_each_part(static_cast<int>(triplets.size()), [&, count = layout.global()](int batch) {
+      const Offset first = batch * batch_size;
+      triplets[batch].resize(std::min(batch_size, rows.size() - first));
+      for (Offset k = first; Triplet<T> & entry : triplets[batch]) {
+        entry = {rows.below(count, k), columns.below(count, k), finite_value(values, k)};
+        ++k;
+      }
+    });
+  });
+  GlobalRows<T> merged = assemble_rows(layout, std::move(triplets));
+  layout.comm().together([&] { require_finite_sums(merged, values.name); });
+  return {make_matrix(layout, layout, std::move(merged))};
+}
+
+template <class T>
+Matrix<T> import_values(const Matrix<T>& A, const Values<T>& values) {
+  const MatrixData<T>& data = A.data();
+  if (std::ssize(values.values) != A.nonzeros())
+    fail("{} has {} elements, but the matrix was made from {}", values.name, values.values.size(),
+         A.nonzeros());
+  return make_matrix(data.layout, take_values(data.owned.pattern(), values), data.ghost, data.halo);
+}
+
+#define INSTANTIATE(T)                                                                                   \
+  template Imported<T> import_rows(const Layout&, const Indices&, const Indices&, const Values<T>&);     \
+  template Imported<T> import_triplets(const Layout&, const Indices&, const Indices&, const Values<T>&); \
+  template Matrix<T> import_values(const Matrix<T>&, const Values<T>&);
+LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace linden

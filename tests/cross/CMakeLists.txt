@@ -1,0 +1,32 @@
+# The kernels and their tests alone. They need no library but the compiler's own, so a cross compiler
+# is all it takes to build them for another processor.
+cmake_minimum_required(VERSION 3.25)
+project(LindenKernels LANGUAGES CXX)
+
+cmake_path(SET PROJECT_SOURCE_DIR NORMALIZE "${CMAKE_CURRENT_SOURCE_DIR}/../..")
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(LindenTargets)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(nlohmann_json REQUIRED)
+add_library(fmt::fmt INTERFACE IMPORTED)
+target_compile_definitions(fmt::fmt INTERFACE FMT_HEADER_ONLY)
+
+set(LINDEN_HWLOC_LIBRARY "")
+foreach(folder core exec comm sparse)
+  add_subdirectory("${PROJECT_SOURCE_DIR}/src/${folder}" ${folder})
+endforeach()
+
+set(src "${PROJECT_SOURCE_DIR}/src")
+file(GLOB sources "${src}/mesh/*.cpp" "${src}/fem/formula*.cpp" "${src}/fem/assembly/*.cpp")
+list(FILTER sources EXCLUDE REGEX "gmsh|vtk")
+add_library(assembly STATIC ${sources})
+target_link_libraries(assembly PUBLIC linden_sparse)
+
+set(gtest /usr/src/googletest/googletest)
+set(tests exec/executor_test.cpp sparse/cpu_formats_test.cpp sparse/algebra_test.cpp fem/assembly_test.cpp
+          support/executors.cpp support/main.cpp support/systems.cpp)
+list(TRANSFORM tests PREPEND ../)
+add_executable(kernel_tests ${tests} "${gtest}/src/gtest-all.cc")
+target_include_directories(kernel_tests PRIVATE .. "${gtest}" "${gtest}/include")
+target_compile_options(kernel_tests PRIVATE -O0)
+target_link_libraries(kernel_tests PRIVATE assembly)

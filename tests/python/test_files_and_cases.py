@@ -1,0 +1,44 @@
+import tempfile
+import unittest
+from pathlib import Path
+
+import numpy as np
+import scipy.io
+import scipy.sparse as sp
+
+import linden
+
+PLATE = {
+    "mesh": {"box": {"cells": [6, 4], "element": "tri6"}},
+    "equation": {"diffusion": 1},
+    "boundaries": {"xmin": {"value": 0}, "xmax": {"value": 2}},
+    "probes": {"middle": np.array([0.5, 0.5])},
+}
+
+
+class Reading(unittest.TestCase):
+    def test_matrices_and_vectors(self):
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        a, table = sp.random(7, 5, 0.5, random_state=1) * (1 + 2j), np.arange(6.0).reshape(3, 2)
+        for name, content in (("a.mtx", a), ("table.mtx", table), ("column.mtx", table[:, :1])):
+            scipy.io.mmwrite(folder / name, content, precision=17)
+        np.testing.assert_array_equal(linden.read(folder / "a.mtx").toarray(), a.toarray())
+        np.testing.assert_array_equal(linden.read_vector(folder / "table.mtx"), table)
+        np.testing.assert_array_equal(linden.read(folder / "column.mtx"), table[:, 0])
+        with self.assertRaisesRegex(linden.InputError, r"absent\.mtx"):
+            linden.read(folder / "absent.mtx")
+
+
+class Cases(unittest.TestCase):
+    def test_simulate_returns_the_field_on_its_mesh(self):
+        run = linden.simulate(PLATE)
+        np.testing.assert_allclose(run.u, 2 * run.points[:, 0], atol=1e-7)
+        self.assertAlmostEqual(run.report["probes"]["middle"], 1, 6)
+        corners = run.points[run.cells["tri6"][:, :3]]
+        self.assertAlmostEqual(np.linalg.det(corners[:, 1:] - corners[:, :1]).sum() / 2, 1)
+
+    def test_bad_and_failing_cases_raise(self):
+        with self.assertRaisesRegex(linden.InputError, "equatoin"):
+            linden.simulate({"mesh": PLATE["mesh"], "equatoin": {}})
+        with self.assertRaises(linden.ConvergenceError):
+            linden.simulate(PLATE | {"boundaries": {"xmin": {"flux": 1}}})
