@@ -26,7 +26,9 @@ CALLS: dict[str, Callable[[Any, Any, int], Any]] = {
     "PyAMG, aggregation": lambda a, b, _: pyamg.smoothed_aggregation_solver(a).solve(
         b, tol=TOLERANCE, accel="cg", maxiter=1000
     ),
-    "PyAMG, classical": lambda a, b, _: pyamg.ruge_stuben_solver(a).solve(b, tol=TOLERANCE, accel="cg", maxiter=1000),
+    "PyAMG, classical": lambda a, b, _: pyamg.ruge_stuben_solver(a).solve(
+        b, tol=TOLERANCE, accel="cg", maxiter=1000
+    ),
     "spsolve": lambda a, b, _: scipy.sparse.linalg.spsolve(a.tocsc(), b),
 }
 
@@ -54,7 +56,9 @@ def run_heat(system: System, settings: race.Settings) -> list[list[str]]:
         python.append(call("linden.solve"))
     times = {"linden.solve": min(python), "the command": min(command)}
     peers = [name for name in CALLS if name not in times]
-    times |= {name: call(name) for name in peers if name != "spsolve" or report["rows"] <= MOST_ROWS_FOR_SPSOLVE}
+    times |= {
+        name: call(name) for name in peers if name != "spsolve" or report["rows"] <= MOST_ROWS_FOR_SPSOLVE
+    }
     return [
         [system.name, f"{report['rows']:,}", name, f"{seconds:.3g}", f"{seconds / min(python):.2f}"]
         for name, seconds in times.items()
@@ -67,8 +71,15 @@ def main() -> None:
         return
     settings = race.parse_settings(__doc__, ["porous"])
     small = race.Settings(settings.names, settings.scale * 0.064, settings.repeats, settings.cores)
-    rows = [row for sized in (settings, small) for system in race.each_system(sized) for row in run_heat(system, sized)]
-    race.print_heading("One call from Python", settings, [f"SciPy {scipy.__version__}", f"PyAMG {pyamg.__version__}"])
+    rows = [
+        row
+        for sized in (settings, small)
+        for system in race.each_system(sized)
+        for row in run_heat(system, sized)
+    ]
+    race.print_heading(
+        "One call from Python", settings, [f"SciPy {scipy.__version__}", f"PyAMG {pyamg.__version__}"]
+    )
     race.print_table(["System", "Rows", "Solver", "Seconds", "Over linden.solve"], rows)
 
 

@@ -13,4 +13,5 @@ line = scipy.sparse.diags([-1.0, 2.0, -1.0], [-1, 0, 1], (n, n)) * (n + 1) ** 2
 A = scipy.sparse.kronsum(line, line)
 
 solution = linden.solve(A, np.ones(n * n))
-print(f"{solution.status} by {solution.method}, residual {solution.residual:.1e}; middle = {solution.x.max():.4f}")
+print(f"{solution.status} by {solution.method}, residual {solution.residual:.1e}")
+print(f"middle = {solution.x.max():.4f}")

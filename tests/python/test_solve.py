@@ -48,7 +48,9 @@ class Solving(unittest.TestCase):
     def test_dtypes(self):
         self.assertEqual(self.assert_solves(A.astype(np.int8), np.arange(N)).x.dtype, np.float64)
         self.assertEqual(self.assert_solves(A.astype(np.float32), B).x.dtype, np.float64)
-        self.assertEqual(self.assert_solves(A.astype(np.float32), B.astype(np.float32), 2e-5).x.dtype, np.float32)
+        self.assertEqual(
+            self.assert_solves(A.astype(np.float32), B.astype(np.float32), 2e-5).x.dtype, np.float32
+        )
         self.assert_solves(sp.csc_array(SKEWED + 1j * sp.eye(N, k=3) / 9), B)
         self.assert_solves(A, B + 1j * B[::-1])
         self.assert_solves(A, B.astype(">f8"))
@@ -61,7 +63,14 @@ class Solving(unittest.TestCase):
 
     def test_strides_and_columns(self):
         table = RANDOM.standard_normal((N, 4))
-        for b in (table, table[:, 1], table[::-1, ::2], np.asfortranarray(table), table[:, :1], table + 1j * table**2):
+        for b in (
+            table,
+            table[:, 1],
+            table[::-1, ::2],
+            np.asfortranarray(table),
+            table[:, :1],
+            table + 1j * table**2,
+        ):
             self.assert_solves(A, b)
 
     def test_the_guess_is_used_and_left_alone(self):
@@ -80,7 +89,9 @@ class Solving(unittest.TestCase):
         with self.assertRaisesRegex(linden.ConvergenceError, "max_iterations after 3") as caught:
             linden.solve(A, B, max_iterations=3, **PLAIN)
         self.assertEqual(pickle.loads(pickle.dumps(caught.exception)).result.x.shape, (N,))
-        self.assertEqual(linden.solve(A, B, callback=lambda k, _: k < 2, check=False, **PLAIN).status, "stopped")
+        self.assertEqual(
+            linden.solve(A, B, callback=lambda k, _: k < 2, check=False, **PLAIN).status, "stopped"
+        )
 
     def test_bad_arguments_are_named(self):
         def spoilt(name, place, value, form="csr"):
@@ -139,7 +150,9 @@ class Reusing(unittest.TestCase):
     def test_another_thread_runs_meanwhile_and_can_interrupt(self):
         line = sp.diags([-1.0, 2.0, -1.0], [-1, 0, 1], (10**6, 10**6))
         solver = linden.Solver(line, tolerance=0, max_iterations=10**9, max_seconds=60, **PLAIN)
-        self.addCleanup(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler))
+        self.addCleanup(
+            signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler)
+        )
         threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
         with self.assertRaises(KeyboardInterrupt):
             solver.solve(np.ones(10**6))

@@ -1,5 +1,7 @@
 """Checks a caller's arguments, and converts them with as few copies as may be."""
 
+from __future__ import annotations
+
 import json
 import operator
 import os

@@ -1,5 +1,7 @@
 """From a case, as a file or a dictionary, to fields on its mesh."""
 
+from __future__ import annotations
+
 import json
 import os
 import warnings
@@ -43,7 +45,9 @@ def simulate(
     threads: int | None = None,
 ) -> Simulation:
     """Runs a case, and raises ConvergenceError if it misses its goal, unless `check` is false."""
-    run, fields = _unpack(_native.simulate(arguments.context(backend, threads), *_source(case), os.fspath(output)))
+    run, fields = _unpack(
+        _native.simulate(arguments.context(backend, threads), *_source(case), os.fspath(output))
+    )
     simulation = Simulation(**run, u=fields.get("u", np.empty(0)))
     _judge(simulation, check)
     return simulation
@@ -57,7 +61,7 @@ def _source(case: Case) -> tuple[str, bool]:
     raise TypeError(f"case must be a path or a dictionary, not {case!r}")
 
 
-def _unpack(picture: "_native._Picture") -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+def _unpack(picture: _native._Picture) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
     text, points, dimension, cells, fields = picture
     report = json.loads(text)
     for warning in report.get("warnings", []):

@@ -17,7 +17,15 @@ class Context:
 class _Matrix:
     @classmethod
     def of(
-        cls, context: Context, form: str, rows: int, first: _Array, second: _Array, data: _Array, lend: bool, /
+        cls,
+        context: Context,
+        form: str,
+        rows: int,
+        first: _Array,
+        second: _Array,
+        data: _Array,
+        lend: bool,
+        /,
     ) -> Self: ...
 
 class _Solver:
@@ -37,6 +45,8 @@ class DoubleSolver(_Solver): ...
 class FloatSolver(_Solver): ...
 class ComplexSolver(_Solver): ...
 
-def read_matrix(context: Context, path: str, /) -> tuple[tuple[int, int], _Array, _Array, _Array, list[str]]: ...
+def read_matrix(
+    context: Context, path: str, /
+) -> tuple[tuple[int, int], _Array, _Array, _Array, list[str]]: ...
 def read_vector(context: Context, path: str, /) -> tuple[_Array, int]: ...
 def simulate(context: Context, case: str, is_path: bool, output: str, /) -> _Picture: ...

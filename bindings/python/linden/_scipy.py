@@ -74,7 +74,9 @@ def gmres(
 def spsolve(A: AnyMatrix, b: Any, permc_spec: str | None = None, use_umfpack: bool = True) -> Any:
     """Solves to a residual of 1e-13, or as far as rounding allows. The last two arguments have no effect."""
     a, rhs = arguments.square(A), arguments.numbers("b", b)
-    solution = solve(a, rhs, dtype=arguments.scalar_for(a.dtype, np.dtype(float)), tolerance=1e-13, check=False)
+    solution = solve(
+        a, rhs, dtype=arguments.scalar_for(a.dtype, np.dtype(float)), tolerance=1e-13, check=False
+    )
     if not (solution.converged or (solution.status == "stagnated" and solution.backward_error < 1e-14)):
         raise ConvergenceError(describe_failure(solution), solution)
     if solution.residual > 1e-8:
@@ -116,7 +118,9 @@ def _iterate(
     if solver and extra["callback"] is None and not isinstance(x0, str):
         solution = solver.solve(rhs, x0, check=False)
         x, failure = solution.x, describe_failure(solution)
-        info = 0 if solution.converged else -1 if solution.status == "breakdown" else max(solution.iterations, 1)
+        info = (
+            0 if solution.converged else -1 if solution.status == "breakdown" else max(solution.iterations, 1)
+        )
         if solution.status == "max_iterations" and maxiter:
             info = maxiter
     else:

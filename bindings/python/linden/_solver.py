@@ -55,7 +55,12 @@ class Solver:
         )
 
     def solve(
-        self, b: ArrayLike, x0: ArrayLike | None = None, *, callback: Callback | None = None, check: bool = True
+        self,
+        b: ArrayLike,
+        x0: ArrayLike | None = None,
+        *,
+        callback: Callback | None = None,
+        check: bool = True,
     ) -> Solution:
         """Raises ConvergenceError if the goal is missed, unless `check` is false.
 
@@ -69,7 +74,9 @@ class Solver:
         in_parts = is_complex and self.dtype.kind != "c"
 
         def columns(array: NDArray[Any]) -> NDArray[Any]:
-            return arguments.flat(np.column_stack([array.real, array.imag]) if in_parts else array, self.dtype)
+            return arguments.flat(
+                np.column_stack([array.real, array.imag]) if in_parts else array, self.dtype
+            )
 
         flat_b = columns(rhs)
         flat_x = np.zeros_like(flat_b) if guess is None else columns(guess).copy()
@@ -98,7 +105,7 @@ class Solver:
 
     def _precondition(self, r: NDArray[Any]) -> NDArray[Any]:
         if np.iscomplexobj(r) and self.dtype.kind != "c":
-            return self._precondition(r.real) + 1j * self._precondition(r.imag)
+            return np.asarray(self._precondition(r.real) + 1j * self._precondition(r.imag))
         with self._turn():
             return self._native.precondition(arguments.flat(np.asarray(r), self.dtype))
 
@@ -147,7 +154,9 @@ def _points(coordinates: ArrayLike | None) -> tuple[NDArray[Any] | None, int]:
         return None, 0
     points = arguments.numbers("coordinates", coordinates)
     if points.ndim != 2 or np.iscomplexobj(points):
-        raise InputError(f"coordinates needs a row of real numbers for each node; its shape is {points.shape}")
+        raise InputError(
+            f"coordinates needs a row of real numbers for each node; its shape is {points.shape}"
+        )
     return arguments.flat(points.T, np.float64), points.shape[1]
 
 
