@@ -21,10 +21,10 @@ Callback: TypeAlias = Callable[[int, float], object]
 class Solver:
     """Solves A x = b for any number of right-hand sides, with one set-up.
 
-    `options` are those of docs/options.md, such as tolerance=1e-10 or method={"type": "gmres", "restart": 60};
-    what they leave open is picked from the matrix. `config` holds more of them, such as an earlier solution's,
-    or Ginkgo's. `coordinates` has a row for each mesh node, and speeds up elasticity. `dtype` is by default A's.
-    The solver keeps a copy of A.
+    `options` are those that `linden options` lists, such as tolerance=1e-10 or method="gmres"; what they
+    leave open is picked from the matrix. `config` holds more of them, such as an earlier solution's, or
+    Ginkgo's. `coordinates` has a row for each mesh node, and speeds up elasticity. `dtype` is by default
+    A's. The solver keeps a copy of A.
     """
 
     _borrows = False
