@@ -13,8 +13,10 @@ nb::object copy_to_numpy(std::span<const E> elements) {
 }
 
 /// The shape, the three arrays of compressed rows, and the reader's warnings.
-nb::tuple read_matrix(const Context& context, const std::string& path) {
-  const io::MatrixFile file = without_the_gil(context, [&] { return io::read_matrix_file(context, path); });
+nb::tuple read_matrix(const Context& context, const std::string& path, const std::string& symmetry,
+                      const std::string& index_base, const std::string& table) {
+  const io::MatrixFile file = without_the_gil(
+      context, [&] { return io::read_matrix_file(context, path, {symmetry, index_base, table}); });
   nb::list warnings;
   for (const std::string& warning : file.warnings) warnings.append(warning);
   return std::visit(

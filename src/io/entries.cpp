@@ -172,21 +172,6 @@ void require_triplet_size(const Communicator& comm, std::string_view origin, Glo
     fail("{}: the size is {} by {}, and the limit for this format is {}", origin, rows, columns, most);
 }
 
-template <class T>
-void require_finite_sums(const Matrix<T>& A, std::string_view origin) {
-  A.layout().comm().together([&] {
-    for (const Csr<T>* block : {&A.data().owned, &A.data().ghost}) {
-      parallel_for(block->nonzeros(), [&, values = block->values()](Offset k) {
-        if (is_finite(values[k])) return;
-        const auto row = std::ranges::upper_bound(block->offsets(), k) - block->offsets().begin();
-        fail("{}: repeated entries in row {} add up to infinity", origin, A.layout().first() + row);
-      });
-    }
-  });
-}
-template void require_finite_sums(const Matrix<double>&, std::string_view);
-template void require_finite_sums(const Matrix<Complex>&, std::string_view);
-
 Layout column_layout(const Layout& rows, GlobalIndex columns) {
   return columns == rows.global() ? rows : Layout::even(rows.executor(), rows.comm(), columns);
 }

@@ -48,10 +48,6 @@ Matrix<T> to_scalar(const AnyMatrix& A, std::string_view name);
 /// For a reader that makes rows itself: the layout of the columns. Collective.
 Layout column_layout(const Layout& rows, GlobalIndex columns);
 
-/// Finite entries can overflow when repeated ones are merged. Collective.
-template <class T>
-void require_finite_sums(const Matrix<T>& A, std::string_view origin);
-
 /// Why `value` cannot be on the diagonal of a matrix with this symmetry; null if it can.
 const char* diagonal_fault(Complex value, Symmetry symmetry);
 

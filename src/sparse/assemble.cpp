@@ -3,6 +3,7 @@
 #include <atomic>
 #include <numeric>
 
+#include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "sparse/sort_row.hpp"
 
@@ -172,9 +173,23 @@ Matrix<T> assemble_matrix(const Layout& rows, const Layout& columns, Triplets<T>
                      std::make_shared<const Halo>(columns, std::vector<GlobalIndex>()));
 }
 
-#define INSTANTIATE(T)                                              \
-  template void sort_and_merge(GlobalRows<T>&);                     \
-  template GlobalRows<T> assemble_rows(const Layout&, Triplets<T>); \
+template <class T>
+void require_finite_sums(const Matrix<T>& A, std::string_view origin) {
+  A.layout().comm().together([&] {
+    for (const Csr<T>* block : {&A.data().owned, &A.data().ghost}) {
+      parallel_for(block->nonzeros(), [&, values = block->values()](Offset k) {
+        if (is_finite(values[k])) return;
+        const auto row = std::ranges::upper_bound(block->offsets(), k) - block->offsets().begin();
+        fail("{}: repeated entries in row {} add up to infinity", origin, A.layout().first() + row);
+      });
+    }
+  });
+}
+
+#define INSTANTIATE(T)                                                   \
+  template void require_finite_sums(const Matrix<T>&, std::string_view); \
+  template void sort_and_merge(GlobalRows<T>&);                          \
+  template GlobalRows<T> assemble_rows(const Layout&, Triplets<T>);      \
   template Matrix<T> assemble_matrix(const Layout&, const Layout&, Triplets<T>);
 LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
 

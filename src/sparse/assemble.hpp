@@ -29,4 +29,8 @@ GlobalRows<T> assemble_rows(const Layout& layout, Triplets<T> triplets);
 template <class T>
 Matrix<T> assemble_matrix(const Layout& rows, const Layout& columns, Triplets<T> triplets);
 
+/// Finite entries can overflow when repeated ones are merged. Collective.
+template <class T>
+void require_finite_sums(const Matrix<T>& A, std::string_view origin);
+
 }  // namespace linden

@@ -48,13 +48,6 @@ bool copy_columns(const Indices& given, std::span<const Offset> offsets, GlobalI
 }
 
 template <class T>
-void require_finite_sums(const GlobalRows<T>& rows, std::string_view name) {
-  parallel_for(std::ssize(rows.values), [&](Offset k) {
-    if (!is_finite(rows.values[k])) fail("{} has repeated entries whose sum overflows", name);
-  });
-}
-
-template <class T>
 Csr<T> take_values(std::shared_ptr<const Pattern> pattern, const Values<T>& given) {
   return {std::move(pattern), copy_values(given)};
 }
@@ -102,11 +95,11 @@ Imported<T> import_rows(const Layout& layout, const Indices& offsets, const Indi
   layout.comm().together([&] {
     const bool increasing = copy_columns(columns, rows.offsets, layout.global(), rows.columns);
     rows.values = copy_values(values);
-    if (increasing) return;
-    sort_and_merge(rows);
-    require_finite_sums(rows, values.name);
+    if (!increasing) sort_and_merge(rows);
   });
-  return {make_matrix(layout, layout, std::move(rows))};
+  const Matrix<T> A = make_matrix(layout, layout, std::move(rows));
+  require_finite_sums(A, values.name);
+  return {A};
 }
 
 template <class T>
@@ -115,20 +108,23 @@ Imported<T> import_triplets(const Layout& layout, const Indices& rows, const Ind
   constexpr Offset batch_size = 1 << 18;
   Triplets<T> triplets((rows.size() + batch_size - 1) / batch_size);
   layout.comm().together([&] {
+    if (constexpr auto most = std::numeric_limits<TripletIndex>::max(); layout.global() > most)
+      fail("triplets can index at most {} rows; give compressed rows", most);
     require_same_length(rows, values);
     require_same_length(columns, values);
     for_each_part(static_cast<int>(triplets.size()), [&, count = layout.global()](int batch) {
       const Offset first = batch * batch_size;
       triplets[batch].resize(std::min(batch_size, rows.size() - first));
       for (Offset k = first; Triplet<T> & entry : triplets[batch]) {
-        entry = {rows.below(count, k), columns.below(count, k), finite_value(values, k)};
+        entry = {static_cast<TripletIndex>(rows.below(count, k)),
+                 static_cast<TripletIndex>(columns.below(count, k)), finite_value(values, k)};
         ++k;
       }
     });
   });
-  GlobalRows<T> merged = assemble_rows(layout, std::move(triplets));
-  layout.comm().together([&] { require_finite_sums(merged, values.name); });
-  return {make_matrix(layout, layout, std::move(merged))};
+  const Matrix<T> A = assemble_matrix(layout, layout, std::move(triplets));
+  require_finite_sums(A, values.name);
+  return {A};
 }
 
 template <class T>

@@ -12,9 +12,17 @@ from linden import _arguments as arguments
 from linden import _native
 
 
-def read(path: arguments.Path) -> Any:
-    """A matrix as a scipy.sparse.csr_array; but a single column as a NumPy array."""
-    shape, offsets, columns, values, doubts = _native.read_matrix(arguments.context(), os.fspath(path))
+def read(
+    path: arguments.Path, *, symmetry: str = "auto", index_base: int | str = "auto", table: str = "auto"
+) -> Any:
+    """A matrix as a scipy.sparse.csr_array; but a single column as a NumPy array.
+
+    The keywords settle what a file leaves open, as the command's flags of those names do.
+    """
+    choices = symmetry, str(index_base), table
+    shape, offsets, columns, values, doubts = _native.read_matrix(
+        arguments.context(), os.fspath(path), *choices
+    )
     for doubt in doubts:
         warnings.warn(doubt, stacklevel=2)
     if columns.size < 2**31:
