@@ -36,6 +36,18 @@ bool serves_a_host(const Context& context) {
          labelled.layout().owner(labelled.global_indices()[0]) == context.rank() && !alone.on_device();
 }
 
+template <class T>
+bool factors(const Layout& layout) {
+  const DenseLu<T> lu(layout, std::vector<T>{T(0), T(1), T(2), T(0)});
+  Vector<T> x(layout, T(0));
+  return !lu.zero_pivot() && lu.solve(Vector<T>(layout, T(1)), x).converged();
+}
+
+template <class T>
+bool works_in(const Context& context) {
+  return solves<T>(context) && serves_a_host<T>(context) && factors<T>(Layout(context, 2));
+}
+
 bool refuses_a_missing_case(const Context& context) {
   try {
     return simulate(context, read_case(context, "absent.json")).converged();
@@ -49,11 +61,10 @@ bool refuses_a_missing_case(const Context& context) {
 int main() try {
   const Context context(ContextOptions{.threads = 1});
   const Layout layout = Layout::even(context, 4);
-  const bool works = solves<double>(context) && solves<float>(context) &&
-                     solves<std::complex<double>>(context) && serves_a_host<double>(context) &&
-                     serves_a_host<float>(context) && serves_a_host<std::complex<double>>(context) &&
-                     refuses_a_missing_case(context) && layout == Layout(context, 4) &&
-                     layout.starts().size() == 2 && context.ranks() == context.threads();
+  const bool works = works_in<double>(context) && works_in<float>(context) &&
+                     works_in<std::complex<double>>(context) && refuses_a_missing_case(context) &&
+                     layout == Layout(context, 4) && layout.starts().size() == 2 &&
+                     context.ranks() == context.threads();
   context.out() << (works ? to_string(Status::converged) : "wrong") << context.options().dump() << '\n';
   return works ? 0 : 1;
 } catch (const std::exception& error) {
