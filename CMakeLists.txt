@@ -35,6 +35,7 @@ add_subdirectory(src/fem)
 add_subdirectory(src/wafer)
 add_subdirectory(src/bench)
 if(LINDEN_BUILD_COMMAND)
+  add_subdirectory(src/report)
   add_subdirectory(src/cli)
 endif()
 

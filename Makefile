@@ -11,7 +11,7 @@ PYTHON ?= /usr/bin/python3
 DEVICES ?= cuda hip
 
 .PHONY: all run configure-checked test test-sycl gpu-check lint format docs bench bench-spmv bench-solvers bench-assembly bench-ranks bench-reuse bench-handover bench-wafer clean
-.PHONY: sanitize fuzz bench-files bench-linpack
+.PHONY: sanitize fuzz picture bench-files bench-linpack
 .PHONY: library install package test-install test-clang test-mpich test-no-mpi test-aarch64 bench-python
 .NOTPARALLEL:
 
@@ -73,6 +73,10 @@ format:
 
 docs: all
 	build/linden options --markdown > docs/options.md
+
+picture: all
+	@scripts/install-deps.sh bench
+	$(PYTHON) scripts/picture.py docs/pipe.svg
 
 bench: bench-spmv bench-solvers bench-reuse bench-ranks bench-handover bench-assembly
 

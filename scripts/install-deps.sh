@@ -24,6 +24,7 @@ groups[build]="
   zlib1g-dev
 "
 groups[test]="
+  chromium
   gfortran
   libgtest-dev
   python3

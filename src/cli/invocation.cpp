@@ -6,6 +6,7 @@
 #include "core/fail.hpp"
 #include "exec/executor.hpp"
 #include "io/source.hpp"
+#include "report/report.hpp"
 
 namespace linden::cli {
 
@@ -41,13 +42,17 @@ Json Invocation::options() const {
 void Invocation::print(const Json& json, std::string_view text) const {
   context_.comm().together([&] {
     if (context_.rank() > 0) return;
+    if (run_) run_->json = json, run_->summary += text;
     const std::string report = flags_.json ? json.dump() + '\n' : std::string(text);
     if (std::fputs(report.c_str(), stdout) == EOF || std::fflush(stdout) != 0)
       io::fail_to_write("standard output");
   });
 }
 
+report::Exhibits* Invocation::exhibits() const { return run_ ? &run_->exhibits : nullptr; }
+
 void Invocation::warn(std::string_view text) const {
+  if (run_) run_->warnings.emplace_back(text);
   if (context_.rank() == 0) std::fputs(fmt::format("linden: warning: {}\n", text).c_str(), stderr);
 }
 

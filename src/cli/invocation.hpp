@@ -8,6 +8,11 @@
 #include "linden/io.hpp"
 #include "linden/layout.hpp"
 
+namespace linden::report {
+struct Exhibits;
+struct Run;
+}  // namespace linden::report
+
 namespace linden::cli {
 
 /// What every command takes.
@@ -15,6 +20,7 @@ struct CommonFlags {
   ContextOptions context;
   std::vector<std::string> assignments;
   bool json = false;
+  std::string report, trace;
   ReadOptions reading;  ///< Only for a command that reads a matrix.
 };
 
@@ -32,7 +38,9 @@ class Summary {
 /// One run of a command: where it works, its options, and where its results go.
 class Invocation {
  public:
-  explicit Invocation(CommonFlags flags) : flags_(std::move(flags)), context_(flags_.context) {}
+  /// What it prints is also kept in `run`, unless that is null.
+  Invocation(CommonFlags flags, report::Run* run)
+      : flags_(std::move(flags)), context_(flags_.context), run_(run) {}
 
   const Context& context() const { return context_; }
   const CommonFlags& flags() const { return flags_; }
@@ -51,6 +59,8 @@ class Invocation {
   void print(const Json& json, std::string_view text) const;
   /// To standard error, once.
   void warn(std::string_view text) const;
+  /// Where to put what only the page of `--report` shows; null if none is wanted.
+  report::Exhibits* exhibits() const;
 
   /// Adds the back end, ranks and threads that worked on `layout` to both forms of a report.
   void describe_machine(const Layout& layout, Json& json, Summary& summary) const;
@@ -58,6 +68,7 @@ class Invocation {
  private:
   CommonFlags flags_;
   Context context_;
+  report::Run* run_;
   Json from_file_ = Json::object();
 };
 

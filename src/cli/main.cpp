@@ -4,7 +4,7 @@
 #include <new>
 #include <thread>
 
-#include "cli/parser.hpp"
+#include "cli/records.hpp"
 #include "comm/communicator.hpp"
 #include "linden/error.hpp"
 
@@ -12,8 +12,8 @@ namespace linden::cli {
 namespace {
 
 Exit run(const Communicator& world, int argc, const char* const* argv) {
-  CommandLine line = parse_command_line(argc, argv);
-  if (line.command) return line.command->run(Invocation(std::move(line.flags)));
+  const CommandLine line = parse_command_line(argc, argv);
+  if (line.command) return run_and_record(line, {argv + 1, argv + argc});
   if (world.rank() == 0) std::fputs(line.help.c_str(), stdout);
   return Exit::done;
 }

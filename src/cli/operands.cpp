@@ -4,7 +4,9 @@
 #include <filesystem>
 
 #include "core/fail.hpp"
+#include "core/trace.hpp"
 #include "mesh/read.hpp"
+#include "report/exhibits.hpp"
 #include "sparse/stencil.hpp"
 
 namespace linden::cli {
@@ -44,6 +46,7 @@ bool names_a_mesh(const Invocation& invocation, const std::string& path) {
 }
 
 io::MatrixFile load_matrix(const Invocation& invocation, const std::string& name, bool may_renumber) {
+  const trace::Span span(trace::Kind::phase, "read the matrix");
   if (names_a_stencil(name)) {
     const Stencil stencil = parse_stencil(name);
     BlockStencil made = may_renumber ? make_block_stencil(invocation.context(), stencil)
@@ -61,6 +64,7 @@ io::MatrixFile load_matrix(const Invocation& invocation, const std::string& name
 
 std::optional<io::Entries> load_vector(const Invocation& invocation, const std::string& path) {
   if (path.empty()) return std::nullopt;
+  const trace::Span span(trace::Kind::phase, "read a vector");
   std::vector<std::string> warnings;
   io::Entries entries = io::read_vector_file(invocation.context().comm(), path, &warnings);
   for (const std::string& warning : warnings) invocation.warn(warning);
@@ -91,7 +95,17 @@ std::string describe_matrix(std::string_view name, const Matrix<T>& A) {
                                                 : "real");
 }
 
-#define INSTANTIATE(T) template std::string describe_matrix(std::string_view, const Matrix<T>&);
+template <class T>
+void exhibit(const Invocation& invocation, const Matrix<T>& A, const io::MatrixFile& file) {
+  report::Exhibits* exhibits = invocation.exhibits();
+  if (!exhibits) return;
+  exhibits->sparsity = report::sparsity_of(A);
+  if (file.renumbering) exhibits->sparsity.note += " The rows are numbered as the ranks hold them.";
+}
+
+#define INSTANTIATE(T)                                                      \
+  template std::string describe_matrix(std::string_view, const Matrix<T>&); \
+  template void exhibit(const Invocation&, const Matrix<T>&, const io::MatrixFile&);
 LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace linden::cli

@@ -30,6 +30,10 @@ void check_output(const Invocation& invocation, const std::string& path,
 template <class T>
 std::string describe_matrix(std::string_view name, const Matrix<T>& A);
 
+/// Gives the page of `--report`, if there is one, a picture of the matrix. Collective.
+template <class T>
+void exhibit(const Invocation& invocation, const Matrix<T>& A, const io::MatrixFile& file);
+
 /// Calls `body(A)` with the matrix in the scalar that the work needs: complex if it or any of
 /// `vectors` is, else of the precision asked for. The file's own copy is freed first.
 template <class Body>

@@ -77,6 +77,9 @@ class AppFlags final : public Flags {
         ->type_name("KEY=VALUE")
         ->allow_extra_args(false)
         ->group(group);
+    add("--report", flags.report, "FILE.html", "Write a page with the results and their plots");
+    add("--trace", flags.trace, "FILE.json", "Write a timeline of each rank, for Perfetto");
+    for (const char* name : {"--report", "--trace"}) app_.get_option(name)->group(group);
   }
 
  private:
@@ -142,6 +145,7 @@ CommandLine parse_command_line(int argc, const char* const* argv) {
     AppFlags flags(app, line.flags.reading);
     (commands[&app] = kind.make())->declare(flags);
     flags.add_common(line.flags);
+    app.callback([&line, &kind] { line.name = kind.name; });
   }
 
   std::string fault;

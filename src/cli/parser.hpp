@@ -8,6 +8,7 @@ struct CommandLine {
   std::unique_ptr<Command> command;  ///< With its flags filled in; null if only `help` is wanted.
   CommonFlags flags;
   std::string help;
+  const char* name = "";  ///< The command's.
 };
 
 /// Throws InputError for bad usage.

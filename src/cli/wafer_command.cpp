@@ -5,6 +5,7 @@
 #include "core/fail.hpp"
 #include "io/source.hpp"
 #include "linden/io.hpp"
+#include "report/exhibits.hpp"
 
 namespace linden::cli {
 
@@ -104,6 +105,12 @@ std::vector<double> real_vector(const Layout& layout, io::Entries entries) {
 
 void write_if_named(const std::string& path, const Layout& layout, std::span<const double> values) {
   if (!path.empty()) write_vector(path, Vector<double>(layout, values));
+}
+
+void exhibit_load(const Invocation& invocation, const wafer::Plan& plan) {
+  if (!invocation.exhibits()) return;
+  invocation.exhibits()->load = report::load_of(plan.grid.width, plan.grid.height,
+                                                [&](int pe) { return plan.census().entries.count(pe); });
 }
 
 std::vector<Step> steps_of(wafer::Pipeline pipeline, bool solving) {

@@ -3,6 +3,7 @@
 // What the `wafer` commands share.
 
 #include "cli/operands.hpp"
+#include "wafer/product/plan.hpp"
 #include "wafer/solve/solve.hpp"
 
 namespace linden::cli {
@@ -52,6 +53,9 @@ class WaferMatrixCommand : public WaferCommand {
 /// Refuses a complex vector, and one of several columns.
 std::vector<double> real_vector(const Layout& layout, io::Entries entries);
 void write_if_named(const std::string& path, const Layout& layout, std::span<const double> values);
+
+/// Gives the page of `--report`, if there is one, a picture of the PEs' entries.
+void exhibit_load(const Invocation& invocation, const wafer::Plan& plan);
 
 /// The steps that the pipeline has.
 std::vector<wafer::Step> steps_of(wafer::Pipeline pipeline, bool solving = false);

@@ -4,11 +4,36 @@
 #include <cstdlib>
 #include <cstring>
 #include <numeric>
+#include <optional>
 
 #include "comm/fortran_handle.hpp"
 #include "core/fail.hpp"
+#include "core/trace.hpp"
 
 namespace linden {
+namespace {
+
+class TracedChannel final : public Channel {
+ public:
+  TracedChannel(std::unique_ptr<Channel> channel, std::int64_t bytes)
+      : channel_(std::move(channel)), bytes_(bytes) {}
+
+  void start() override {
+    under_way_.emplace(trace::Kind::message, "halo exchange", "bytes sent", bytes_);
+    channel_->start();
+  }
+  void wait() override {
+    channel_->wait();
+    under_way_.reset();
+  }
+
+ private:
+  std::unique_ptr<Channel> channel_;
+  std::int64_t bytes_;
+  std::optional<trace::Span> under_way_;
+};
+
+}  // namespace
 
 bool started_by_launcher() {
   const auto names = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "PMIX_RANK", "PMI_RANK", "PALS_RANKID"};
@@ -58,7 +83,13 @@ Communicator Communicator::with(const ExchangeOptions& options, std::shared_ptr<
 }
 
 std::unique_ptr<Channel> Communicator::open(std::vector<Message> sends, std::vector<Message> receives) const {
-  return transport_ ? transport_->open(std::move(sends), std::move(receives), exchange_.messages) : nullptr;
+  if (!transport_) return nullptr;
+  std::int64_t bytes = 0;
+  for (const Message& message : sends) bytes += static_cast<std::int64_t>(message.bytes);
+  std::unique_ptr<Channel> channel =
+      transport_->open(std::move(sends), std::move(receives), exchange_.messages);
+  if (channel && trace::on()) return std::make_unique<TracedChannel>(std::move(channel), bytes);
+  return channel;
 }
 
 std::int64_t Communicator::swap_counts(std::vector<std::int64_t>& counts) const {

@@ -2,6 +2,7 @@
 
 #include "comm/nccl.hpp"
 #include "core/fail.hpp"
+#include "core/trace.hpp"
 #include "kernels/vector.hpp"
 
 namespace linden {
@@ -52,7 +53,10 @@ void Exchange<T>::complete() {
   const Executor& executor = halo_->layout().executor();
   if (executor.is_host()) return channel_->wait();
   // In the overlapped order the device already has its next kernel, so it stays busy meanwhile.
-  executor.wait_for_event();
+  {
+    const trace::Span span(trace::Kind::call, "wait for the stream");
+    executor.wait_for_event();
+  }
   channel_->start();
   channel_->wait();
   executor.start_copy(ghosts_.data(), incoming_.data(), incoming_.bytes(), Direction::to_device);

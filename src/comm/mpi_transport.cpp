@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -11,6 +12,7 @@
 #include "comm/polling.hpp"
 #include "core/fail.hpp"
 #include "core/timer.hpp"
+#include "core/trace.hpp"
 #include "linden/mpi.hpp"
 
 namespace linden {
@@ -36,7 +38,9 @@ bool finalized() {
 }
 
 void wait_for(std::vector<MPI_Request>& requests) {
-  if (!requests.empty()) MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
+  if (requests.empty()) return;
+  const trace::Span span(trace::Kind::call, "wait for messages");
+  MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
 }
 
 struct Requests final : Polled {
@@ -51,6 +55,7 @@ struct Requests final : Polled {
     pending.clear();
   }
   std::vector<MPI_Request> pending;
+  std::optional<trace::Span> under_way;
 };
 
 /// Calls MPI_Irecv and MPI_Isend, or their persistent twins, for each message.
@@ -160,32 +165,39 @@ class MpiTransport final : public Transport {
   int size() const override { return size_; }
 
   void all_reduce(std::span<double> values, Combine how) const override {
+    const trace::Span span(trace::Kind::call, "all-reduce", "values", std::ssize(values));
     MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, operation(how),
                   comm_);
   }
   void all_reduce(std::span<std::int64_t> values, Combine how) const override {
+    const trace::Span span(trace::Kind::call, "all-reduce", "values", std::ssize(values));
     MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T, operation(how),
                   comm_);
   }
   std::unique_ptr<InFlight> start_sum(std::span<double> values) const override {
     auto requests = std::make_unique<Requests>();
+    requests->under_way.emplace(trace::Kind::message, "all-reduce", "values", std::ssize(values));
     MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, MPI_SUM, comm_,
                    &requests->pending.emplace_back());
     return requests;
   }
   void all_gather(const void* mine, void* all, std::size_t bytes) const override {
+    const trace::Span span(trace::Kind::call, "all-gather");
     MPI_Allgather(mine, static_cast<int>(bytes), MPI_BYTE, all, static_cast<int>(bytes), MPI_BYTE, comm_);
   }
   void all_to_all(const void* out, void* in, std::size_t bytes) const override {
+    const trace::Span span(trace::Kind::call, "all-to-all");
     MPI_Alltoall(out, static_cast<int>(bytes), MPI_BYTE, in, static_cast<int>(bytes), MPI_BYTE, comm_);
   }
   void broadcast(void* data, std::size_t bytes, int root) const override {
+    const trace::Span span(trace::Kind::call, "broadcast", "bytes", static_cast<std::int64_t>(bytes));
     in_pieces(data, bytes, [&](char* piece, int count) { MPI_Bcast(piece, count, MPI_BYTE, root, comm_); });
   }
 
   std::unique_ptr<InFlight> start(std::span<const Message> sends,
                                   std::span<const Message> receives) const override {
     auto requests = std::make_unique<Requests>();
+    requests->under_way.emplace(trace::Kind::message, "messages", "sent", std::ssize(sends));
     post(comm_, sends, receives, MPI_Irecv, MPI_Isend, requests->pending);
     return requests;
   }

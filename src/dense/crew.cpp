@@ -9,6 +9,7 @@
 
 #include "comm/cores.hpp"
 #include "core/fail.hpp"
+#include "core/trace.hpp"
 
 namespace linden::dense {
 namespace {
@@ -201,6 +202,8 @@ void Crew::perform(int worker, const Task& task) {
   const Product tile = job.product.rows(task.first, task.rows);
   const double start = clock_.seconds();
   attempt([&] {
+    const trace::Span span(trace::Kind::kernel, task.prepares ? "prepare an update" : "update", "rows",
+                           task.rows);
     if (task.prepares) return job.prepare();
     is_core(worker) ? math_.subtract(tile) : device(worker - cores_).subtract(tile, job.urgent);
   });

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/parallel.hpp"
+#include "core/trace.hpp"
 #include "dense/elimination.hpp"
 
 namespace linden::dense {
@@ -25,6 +26,7 @@ Lu<T>::~Lu() = default;
 
 template <class T>
 void Lu<T>::factor(const std::function<void(double)>& progress) {
+  const trace::Span span(trace::Kind::phase, "dense LU", "order", A_.order());
   const Communicator& comm = A_.grid().all;
   A_.crew().run([&] { elimination_->run(progress); });
   comm.together([&] { A_.crew().rethrow_failure(); });
@@ -35,6 +37,7 @@ void Lu<T>::factor(const std::function<void(double)>& progress) {
 // Until the end, the vector is the sum of all ranks' x, so a step sends only one block of it.
 template <class T>
 void Lu<T>::solve(std::span<T> x) const {
+  const trace::Span span(trace::Kind::call, "substitute");
   const Communicator& comm = A_.grid().all;
   const Axis& rows = A_.rows();
   if (comm.rank() > 0) std::ranges::fill(x, T(0));

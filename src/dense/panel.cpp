@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/trace.hpp"
 #include "dense/row_exchange.hpp"
 
 namespace linden::dense {
@@ -23,6 +24,7 @@ PanelFactorizer<T>::PanelFactorizer(DenseMatrix<T>& A)
 
 template <class T>
 void PanelFactorizer<T>::factor(Offset k, const Block<T>& top, std::span<GlobalIndex> pivots) {
+  const trace::Span span(trace::Kind::call, "factor a panel", "panel", k);
   column_ = A_.column(k);
   top_ = top;
   start_ = A_.columns().start(k);

@@ -1,11 +1,17 @@
 #include "exec/executor.hpp"
 
+#include <cxxabi.h>
+
 #include <algorithm>
 #include <atomic>
+#include <cstdlib>
+#include <map>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "core/fail.hpp"
+#include "core/trace.hpp"
 
 namespace linden {
 namespace {
@@ -26,14 +32,34 @@ class KernelNames {
     return names_[id];
   }
 
+  /// Such as "Axpy<double>". It lasts as long as the program.
+  const char* label(int id) {
+    const std::lock_guard lock(mutex_);
+    std::string& text = labels_[id];
+    if (!text.empty()) return text.c_str();
+    const std::unique_ptr<char, void (*)(void*)> plain(
+        abi::__cxa_demangle(names_[id].c_str(), nullptr, nullptr, nullptr), std::free);
+    text = plain ? plain.get() : names_[id];
+    for (const std::string_view scope : {"linden::", "kernels::"}) {
+      for (std::size_t at = text.find(scope); at != text.npos; at = text.find(scope))
+        text.erase(at, scope.size());
+    }
+    return text.c_str();
+  }
+
  private:
   std::mutex mutex_;
+  std::map<int, std::string> labels_;
   std::vector<std::string> names_;
 };
 
 KernelNames& kernel_names() {
   static KernelNames names;
   return names;
+}
+
+trace::Kind kind_of_work(const Executor& executor) {
+  return executor.is_host() ? trace::Kind::kernel : trace::Kind::launch;
 }
 
 }  // namespace
@@ -66,6 +92,7 @@ void Executor::launch(int id, const void* kernel, LocalIndex size, void* result,
   if (id >= state_->launchers.size() || !state_->launchers[id]) {
     fail<Error>("the {} back end has no kernel {}", name(), kernel_names().name(id));
   }
+  const trace::Span span(kind_of_work(*this), trace::on() ? kernel_names().label(id) : "", "items", size);
   state_->launchers[id](kernel, {.backend = &backend(), .size = size, .result = result, .mirror = mirror});
   ++state_->submitted;
 }
@@ -78,6 +105,10 @@ std::shared_ptr<void> Executor::allocate(std::size_t bytes, Memory memory) const
 
 void Executor::start_copy(void* to, const void* from, std::size_t bytes, Direction direction) const {
   if (bytes == 0) return;
+  const char* name = direction == Direction::within    ? "copy"
+                     : direction == Direction::to_host ? "copy to host"
+                                                       : "copy from host";
+  const trace::Span span(kind_of_work(*this), name, "bytes", static_cast<std::int64_t>(bytes));
   backend().copy(to, from, bytes, direction);
   ++state_->submitted;
 }
@@ -90,6 +121,8 @@ void Executor::copy(void* to, const void* from, std::size_t bytes, Direction dir
 void Executor::synchronize() const {
   const std::uint64_t submitted = state_->submitted;
   if (submitted == state_->awaited) return;
+  std::optional<trace::Span> waiting;
+  if (!is_host()) waiting.emplace(trace::Kind::call, "wait for the stream");
   backend().synchronize();
   state_->awaited = submitted;
 }

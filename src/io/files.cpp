@@ -1,6 +1,7 @@
 #include "io/files.hpp"
 
 #include "core/fail.hpp"
+#include "core/trace.hpp"
 #include "io/format.hpp"
 #include "sparse/stencil.hpp"
 
@@ -107,6 +108,7 @@ Vector<T> read_vector(const Layout& layout, const std::string& path) {
 
 template <class T>
 void write_matrix(const std::string& path, const Matrix<T>& A) {
+  const trace::Span span(trace::Kind::phase, "write a matrix");
   const io::FileFormat& format = io::format_to_write(path);
   if (!format.write_matrix) fail("{}: this format is for vectors; write a sparse matrix as .npz", path);
   io::Output output(A.layout().comm(), path);
@@ -123,6 +125,7 @@ void write_matrix(const std::string& path, const Matrix<T>& A) {
 
 template <class T>
 void write_vector(const std::string& path, const Vector<T>& x) {
+  const trace::Span span(trace::Kind::phase, "write a vector");
   const io::FileFormat& format = io::format_to_write(path);
   io::Output output(x.layout().comm(), path);
   const std::vector<T> values = x.to_host();

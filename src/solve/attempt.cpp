@@ -1,6 +1,7 @@
 #include "solve/attempt.hpp"
 
 #include "core/fail.hpp"
+#include "core/trace.hpp"
 #include "solve/goal.hpp"
 #include "solve/singular.hpp"
 
@@ -48,7 +49,8 @@ class Passes {
     problem_.renumber(r_, e_);
     fill(T(0), e_);
     monitor_.begin(1, target, now_.stored / now_.plain.rhs);
-    const Outcome outcome = method.iterate(problem_.product(), M, r_, e_, monitor_);
+    const Outcome outcome =
+        trace::phase("iterate", [&] { return method.iterate(problem_.product(), M, r_, e_, monitor_); });
 
     constants_.remove_from(e_);
     Vector<T> next(problem_.layout());
@@ -104,6 +106,7 @@ class Passes {
   bool unbalanced() const { return std::abs(imbalance_) > goal_.plain(); }
 
   Measurement measure(const Vector<T>* x) {
+    const trace::Span span(trace::Kind::phase, "true residual");
     Measurement measurement = problem_.judge().measure(task_.b, x, task_.unit, r_);
     if (constants_.remove_from(r_)) measurement.stored = norm(r_);
     return measurement;

@@ -4,9 +4,11 @@
 
 #include "core/fail.hpp"
 #include "core/timer.hpp"
+#include "core/trace.hpp"
 #include "solve/attempt.hpp"
 #include "solve/direct/lu.hpp"
 #include "solve/ginkgo.hpp"
+#include "solve/log.hpp"
 #include "solve/preconditioning.hpp"
 #include "solve/ranks/placed_solver.hpp"
 
@@ -28,6 +30,7 @@ class Driver final : public Solver<T>, public Preconditioning<T> {
 
   void update(const Matrix<T>& A) override {
     const Timer timer;
+    const trace::Span span(trace::Kind::phase, "set up");
     const bool same = problem_ && same_pattern(A, problem_->given());
     problem_ = std::make_unique<Problem<T>>(A, hints_, options_, same ? problem_.get() : nullptr);
     const std::vector<Plan> earlier =
@@ -45,6 +48,7 @@ class Driver final : public Solver<T>, public Preconditioning<T> {
 
   Result solve(const Vector<T>& b, Vector<T>& x, const Callback& callback) override {
     const Timer timer;
+    const trace::Span span(trace::Kind::phase, "solve");
     const double earlier_setup = setup_seconds_;
     require_layout("b", b.layout(), problem_->layout());
     require_layout("x", x.layout(), problem_->layout());
@@ -121,6 +125,7 @@ class Driver final : public Solver<T>, public Preconditioning<T> {
       Trial<T> trial =
           attempt_->run(*problem_, task, on_trial ? fresh_iterations_ + 8 : attempt_->plan().patience);
       trial.result = described(std::move(trial.result));
+      SolveLog::note_run(trial.result);
       if (trial.result.converged() && !reused_)
         fresh_iterations_ = std::max(fresh_iterations_, trial.result.iterations);
       if (trial.conclusive) return trial;
@@ -143,6 +148,7 @@ class Driver final : public Solver<T>, public Preconditioning<T> {
   /// Sets up the first plan from `index` on that is affordable; the last always is.
   void set_up(std::size_t index) {
     const Timer timer;
+    const trace::Span span(trace::Kind::phase, "set up a plan");
     attempt_.reset();
     reused_ = false;
     fresh_iterations_ = 0;

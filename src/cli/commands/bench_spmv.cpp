@@ -33,6 +33,7 @@ class BenchSpmv final : public Command {
           bench::time_product(with_exchange(A, options.exchange), options.storage, x, y);
       const double roof = bench::memory_roof(A.layout().executor(), A.layout().comm());
       if (!output_.empty()) write_vector(output_, file.to_user(std::move(y)));
+      exhibit(invocation, A, file);
       report(invocation, A.layout(), describe_matrix(matrix_, A), timing, roof);
       return Exit::done;
     });

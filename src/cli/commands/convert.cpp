@@ -5,6 +5,7 @@
 #include "io/format.hpp"
 #include "mesh/read.hpp"
 #include "mesh/vtk.hpp"
+#include "report/exhibits.hpp"
 
 namespace linden::cli {
 namespace {
@@ -61,6 +62,7 @@ class Convert final : public Command {
       for (const NodalField& field : mesh.fields)
         fields.push_back({field.name, field.values, field.components});
       write_vtk(output_, mesh, fields);
+      if (invocation.exhibits()) invocation.exhibits()->mesh = report::view_regions(mesh);
       json_.set("nodes", mesh.global_nodes()).set("cells", mesh.global_cells());
       summary_.add("mesh", fmt::format("{}: {}, {}", input_, counted(mesh.global_nodes(), "node"),
                                        counted(mesh.global_cells(), "cell")));
@@ -90,6 +92,7 @@ class Convert final : public Command {
     if (!file.right_hand_side) require_no_rhs_output();
     const auto write = [&](const auto& A) {
       write_matrix(output_, A);
+      exhibit(invocation, A, file);
       json_.set("rows", A.rows()).set("columns", A.columns()).set("nonzeros", A.nonzeros());
       summary_.add("matrix", describe_matrix(input_, A));
     };

@@ -1,8 +1,12 @@
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "cli/operands.hpp"
 #include "cli/sparsity_picture.hpp"
+#include "mesh/read.hpp"
 #include "mesh/survey.hpp"
+#include "report/exhibits.hpp"
 #include "solve/automatic.hpp"
 #include "solve/direct/lu.hpp"
 #include "sparse/formats/product.hpp"
@@ -105,7 +109,11 @@ void report_mesh(const Invocation& invocation, const std::string& path) {
   const Communicator& comm = invocation.context().comm();
   MeshSurvey mesh;
   comm.together([&] {
-    if (comm.rank() == 0) mesh = survey_mesh(path);
+    if (comm.rank() > 0) return;
+    mesh = survey_mesh(path);
+    // A pipe cannot be read again.
+    if (std::error_code unknown; invocation.exhibits() && std::filesystem::is_regular_file(path, unknown))
+      invocation.exhibits()->mesh = report::view_regions(read_mesh_to_view(Executor::cpu(), path));
   });
   Summary summary;
   summary
@@ -166,6 +174,7 @@ class Info final : public Command {
     summary.add("storage", storage);
     for (const char* label = "pattern"; const std::string& line : sparsity_picture(A))
       summary.add(std::exchange(label, ""), line);
+    exhibit(invocation, A, file);
     invocation.print(json, summary.text());
   }
 

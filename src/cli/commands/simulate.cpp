@@ -1,4 +1,4 @@
-#include "linden/simulate.hpp"
+#include "fem/simulation/simulate.hpp"
 
 #include <fmt/format.h>
 
@@ -6,6 +6,7 @@
 
 #include "cli/command.hpp"
 #include "cli/progress.hpp"
+#include "report/exhibits.hpp"
 #include "solve/config.hpp"
 
 namespace linden::cli {
@@ -93,7 +94,10 @@ class Simulate final : public Command {
       progress.clear();
       invocation.warn(text);
     };
-    const SimulationResult result = simulate(invocation.context(), description, options);
+    const auto view = [&](const Mesh& mesh, const Vector<double>& u) {
+      if (invocation.exhibits()) invocation.exhibits()->mesh = report::view_field(mesh, u.to_host(), "u");
+    };
+    const SimulationResult result = simulate(invocation.context(), description, options, view);
     progress.clear();
     invocation.print(result.report, summarize(result.report));
     if (result.converged()) return Exit::done;

@@ -91,6 +91,7 @@ class Solve final : public Command {
         progress.show("writing " + output_);
         write_vector(output_, file.to_user(std::move(problem.x)));
       }
+      exhibit(invocation, A, file);
       progress.clear();
       report(invocation, A, problem, result);
       return result.converged() ? Exit::done : Exit::goal_missed;

@@ -44,6 +44,9 @@ class WaferSolve final : public WaferMatrixCommand {
     progress.show("simulating");
     const wafer::Solution solution = wafer::solve(A, b, machine(), options_, grid, chosen_mode());
     write_if_named(output_, matrix.layout(), solution.x);
+    exhibit(invocation, matrix, file);
+    if (invocation.exhibits())
+      exhibit_load(invocation, wafer::Plan(*A.pattern(), machine(), {}, solution.grid));
 
     const bool converged = solution.status == Status::converged;
     const std::string method = solution.method == wafer::Method::cg ? "cg + jacobi" : "bicgstab + jacobi";

@@ -40,6 +40,8 @@ class WaferSpmv final : public WaferMatrixCommand {
     const wafer::Mode mode = chosen_mode().value_or(wafer::affordable_mode(*A.pattern(), plan.grid, 1));
     const wafer::Product product = wafer::multiply(A, x, machine(), plan, mode);
     write_if_named(output_, matrix.layout(), product.y);
+    exhibit(invocation, matrix, file);
+    exhibit_load(invocation, plan);
     progress.clear();
 
     Json json = begin_json();

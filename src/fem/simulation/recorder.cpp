@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "core/timer.hpp"
+#include "core/trace.hpp"
 #include "io/output.hpp"
 
 namespace linden {
@@ -87,6 +88,7 @@ void Recorder::record_step(const Snapshot& now) {
 }
 
 void Recorder::finish(const Snapshot& last) {
+  const trace::Span span(trace::Kind::phase, "sample and write");
   const HostVector<double> u = on_host(last.u);
   sample(last, u, true);
   if (path_.empty()) return;

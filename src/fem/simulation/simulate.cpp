@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "core/timer.hpp"
+#include "core/trace.hpp"
 #include "fem/case/binding.hpp"
 #include "fem/simulation/recorder.hpp"
 
@@ -167,7 +168,7 @@ SimulationResult simulate(const Context& context, const Json& description, const
   Phases seconds;
   show(problem.mesh.file.empty() ? "making the mesh" : "reading " + problem.mesh.file);
   const Timer meshing;
-  const Mesh mesh = load_mesh(context, problem.mesh);
+  const Mesh mesh = trace::phase("mesh", [&] { return load_mesh(context, problem.mesh); });
   seconds.mesh = meshing.seconds();
   for (const Quantity& integral : problem.integrals)
     if (!integral.boundary.empty()) integral.origin.blame([&] { return mesh.boundary(integral.boundary); });
@@ -175,7 +176,7 @@ SimulationResult simulate(const Context& context, const Json& description, const
 
   show("finding the pattern");
   const Timer patterning;
-  Model model(problem, mesh);
+  Model model = trace::phase("pattern", [&] { return Model(problem, mesh); });
   seconds.pattern = patterning.seconds();
 
   StateSolver solver(model, seconds, options);

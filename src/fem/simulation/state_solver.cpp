@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "core/timer.hpp"
+#include "core/trace.hpp"
 #include "fem/simulation/anderson.hpp"
 #include "sparse/vector_math.hpp"
 
@@ -165,6 +166,7 @@ double StateSolver::guess_level(TransportState state) {
 
 void StateSolver::assemble(const TransportState& state) {
   const Timer timer;
+  const trace::Span span(trace::Kind::phase, "assemble");
   TransportAssembler& assembler = model_.assembler();
   if (A_ && state.rate == rate_ && !assembler.matrix_varies()) {
     assembler.assemble_rhs(state, b_);

@@ -1,5 +1,7 @@
 #include "solve/multigrid/cycle.hpp"
 
+#include "core/trace.hpp"
+
 namespace linden {
 
 template <class T>
@@ -18,6 +20,7 @@ Hierarchy<T>::Hierarchy(std::vector<Level<T>> levels, MultigridOptions::Cycle cy
 
 template <class T>
 void Hierarchy<T>::cycle(std::size_t index) {
+  const trace::Span span(trace::Kind::call, "multigrid level", "level", static_cast<std::int64_t>(index));
   auto& [b, x, spare, A, inverse, smoother, P, R, nonzeros] = levels_[index];
   if (inverse) return inverse->apply(b, x);
   smoother->before(*A, b, x, spare);

@@ -1,4 +1,5 @@
 #include "core/fail.hpp"
+#include "solve/log.hpp"
 #include "solve/multigrid/setup.hpp"
 #include "solve/registry.hpp"
 
@@ -40,6 +41,10 @@ class CycleIn final : public Preconditioner<T> {
                        system.profile().hermitian());
     options_ = options;
     coarsening_ = coarsener.summary();
+    std::vector<SolveLog::LevelSize> sizes;
+    for (const Level<W>& level : hierarchy_->levels())
+      sizes.push_back({level.b.layout().global(), level.nonzeros});
+    SolveLog::note_hierarchy(std::move(sizes));
   }
 
   void apply(const Vector<T>& r, Vector<T>& z) const override { scale(1, cycle(r), z); }

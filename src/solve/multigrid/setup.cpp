@@ -1,6 +1,7 @@
 #include "solve/multigrid/setup.hpp"
 
 #include "core/parallel.hpp"
+#include "core/trace.hpp"
 #include "solve/multigrid/dense_inverse.hpp"
 #include "solve/precond/spectrum.hpp"
 #include "sparse/algebra.hpp"
@@ -92,6 +93,7 @@ class LevelBuilder {
     std::vector<Level<W>> levels;
     Joined<T> A = join(system_.matrix(), coarsener.block_size());
     for (;;) {
+      const trace::Span span(trace::Kind::phase, "build a multigrid level", "rows", A.layout.global());
       Level<W>& level = levels.emplace_back(A.layout);
       level.nonzeros = A.layout.comm().sum(A.block.nonzeros());
       if (A.layout.global() <= options_.coarse_rows && A.layout.starts()[1] == A.layout.global()) {
