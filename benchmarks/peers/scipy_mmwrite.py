@@ -8,7 +8,7 @@ import scipy.io
 import scipy.sparse as sp
 
 kind, scale, path = sys.argv[1], float(sys.argv[2]), Path(sys.argv[3])
-stored_entries, symmetric = 13.6e6 * scale, kind == "symmetric"
+stored_entries, symmetric = 14e6 * scale, kind == "symmetric"
 side = round((stored_entries / (4 if symmetric else 7)) ** (1 / 3))
 line = sp.diags([1.0, 1.0, 1.0], [-1, 0, 1], (side, side))
 grid = sp.kronsum(sp.kronsum(line, line), line, format="csr")

@@ -53,14 +53,19 @@ std::string_view Scanner::word(std::string_view what) {
 
 std::string Scanner::keyword(std::string_view what) { return lower_case(word(what)); }
 
-double Scanner::real(std::string_view what) {
+[[gnu::flatten]] double Scanner::real(std::string_view what) {
   skip_blanks();
+  // Signs follow no pattern, so this one is taken with no branch to mispredict.
+  const bool negative = end_ - at_ > 1 && (at_[0] == '-') & is_digit(at_[1]);
+  const char* begin = at_ + negative;
   double value = 0;
-  const char* after = fast_float::from_chars(at_, end_, value).ptr;
-  if (after != at_ && ends_word(after) && std::isfinite(value)) {
-    at_ = after;
-    return value;
-  }
+  const char* after = fast_float::from_chars(begin, end_, value).ptr;
+  if (after == begin || !ends_word(after) || !std::isfinite(value)) return unusual_real(what);
+  at_ = after;
+  return std::bit_cast<double>(std::bit_cast<std::uint64_t>(value) | std::uint64_t{negative} << 63);
+}
+
+[[gnu::noinline]] double Scanner::unusual_real(std::string_view what) {
   const std::string_view text = word(what);
   return finite_number(parse_unusual(text), text, what);
 }

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -50,13 +52,21 @@ class Scanner {
   /// Also one written as a real number, such as 1.000e+03.
   std::int64_t integer(std::string_view what) {
     skip_blanks();
-    constexpr std::ptrdiff_t safe_digits = 18;
-    const char *p = at_, *last = end_ - at_ > safe_digits ? at_ + safe_digits : end_;
-    std::int64_t value = 0;
-    for (; p != last && static_cast<unsigned char>(*p - '0') < 10; ++p) value = value * 10 + (*p - '0');
-    if (p == at_ || !ends_word(p)) return unusual_integer(what);
-    at_ = p;
-    return value;
+    // Eight characters at once, with no branch on how many are digits.
+    constexpr std::uint64_t each = 0x0101010101010101;
+    std::uint64_t digits = 0;
+    if (std::endian::native != std::endian::little || end_ - at_ < 8) return unusual_integer(what);
+    std::memcpy(&digits, at_, 8);
+    digits ^= '0' * each;
+    const int count = std::countr_zero((digits | (digits + 6 * each)) & 0xf0 * each) / 8;
+    if (count == 0) return unusual_integer(what);
+    digits <<= 64 - 8 * count;
+    digits = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
+    digits = (digits * 100 + (digits >> 16)) & 0x0000ffff0000ffff;
+    digits = (digits * 10000 + (digits >> 32)) & 0xffffffff;
+    if (!ends_word(at_ + count)) return unusual_integer(what);
+    at_ += count;
+    return static_cast<std::int64_t>(digits);
   }
 
   /// How many line ends lie behind.
@@ -77,6 +87,7 @@ class Scanner {
   void skip_blanks() {
     while (at_ != end_ && kind(*at_) == Kind::blank) ++at_;
   }
+  double unusual_real(std::string_view what);
   std::int64_t unusual_integer(std::string_view what);
   [[noreturn]] void refuse_extra(std::string_view expected);
 

@@ -1,5 +1,6 @@
 #include "sparse/assemble.hpp"
 
+#include <array>
 #include <atomic>
 #include <numeric>
 
@@ -43,9 +44,9 @@ class RowSorter {
     Rows rows{count(), {}, {}};
     rows.columns.resize(rows.offsets.back());
     rows.values.resize(rows.offsets.back());
-    const std::vector<LocalIndex> cuts = split_rows(rows.offsets);
+    const std::span<Offset> next = std::span(rows.offsets).subspan(1);
+    const std::vector<LocalIndex> cuts = split_rows(next);
     std::vector<std::atomic<std::size_t>> threads_done(batches_.size());
-    HostVector<Offset> next = rows.offsets;
     for_each_range(cuts, [&](int /*part*/, LocalIndex begin, LocalIndex end) {
       for (std::size_t batch = 0; batch < batches_.size(); ++batch) {
         if (!reach_[batch].meets(begin, end)) continue;
@@ -58,6 +59,7 @@ class RowSorter {
           batches_[batch] = HostVector<Triplet<T>>();
       }
     });
+    rows.offsets.pop_back();
     return rows;
   }
 
@@ -75,18 +77,29 @@ class RowSorter {
 
   template <class Visit>
   void visit(std::size_t batch, LocalIndex begin, LocalIndex end, const Visit& each) const {
-    for (const Triplet<T>& entry : batches_[batch]) {
-      const auto row = static_cast<LocalIndex>(entry.row - first_);
-      if (row >= begin && row < end) each(row, entry);
+    // In a shuffled file, a branch on each entry would be mispredicted half the time.
+    std::array<const Triplet<T>*, 512> mine{};
+    for (std::span<const Triplet<T>> rest = batches_[batch]; !rest.empty();) {
+      const std::size_t looked_at = std::min(rest.size(), mine.size());
+      std::size_t found = 0;
+      for (const Triplet<T>& entry : rest.first(looked_at)) {
+        mine[found] = &entry;
+        found +=
+            static_cast<std::uint64_t>(entry.row - first_ - begin) < static_cast<std::uint64_t>(end - begin);
+      }
+      for (std::size_t k = 0; k < found; ++k) each(static_cast<LocalIndex>(mine[k]->row - first_), *mine[k]);
+      rest = rest.subspan(looked_at);
     }
   }
 
+  /// Each row's start, one place late: filling the row moves that to its end, where it belongs.
   HostVector<Offset> count() const {
-    HostVector<Offset> offsets = filled<Offset>(rows_ + 1, 0);
-    for_each_range(split_rows(offsets), [&](int /*part*/, LocalIndex begin, LocalIndex end) {
+    HostVector<Offset> offsets = filled<Offset>(rows_ + 2, 0);
+    for_each_range(split_rows(std::span(offsets).subspan(1)), [&](int /*part*/, LocalIndex begin,
+                                                                  LocalIndex end) {
       for (std::size_t batch = 0; batch < batches_.size(); ++batch) {
         if (reach_[batch].meets(begin, end))
-          visit(batch, begin, end, [&](LocalIndex row, const Triplet<T>& /*entry*/) { ++offsets[row + 1]; });
+          visit(batch, begin, end, [&](LocalIndex row, const Triplet<T>& /*entry*/) { ++offsets[row + 2]; });
       }
     });
     accumulate_offsets(offsets);

@@ -1,4 +1,5 @@
 #include "io/reading.hpp"
+#include "io/scanner.hpp"
 
 namespace linden::test {
 namespace {
@@ -83,6 +84,16 @@ TEST_F(MatrixMarket, ForgivesHowTheTextWasSaved) {
   EXPECT_EQ(matrix(little.substr(2)), (Numbers{3, 0, 0, 4}));
   EXPECT_EQ(matrix(gzip(big)), (Numbers{3, 0, 0, 4}));
   EXPECT_EQ(matrix(general("1 2 2\n1 1 1.25-100\n1 2 1e-999\n")), (Numbers{1.25e-100, 0}));
+}
+
+TEST(Scanner, ReadsIntegersOfEveryLength) {
+  for (std::int64_t number = 9; number < 1e15; number = 10 * number + number % 7) {
+    const std::string text = std::to_string(number) + "\xc2\xa0-0.5 12:45678";
+    io::Scanner scanner(text);
+    EXPECT_EQ(scanner.integer(""), number);
+    EXPECT_EQ(scanner.real(""), -0.5);
+    EXPECT_TRUE(refuses([&] { scanner.integer(""); }, {"12:45678"}));
+  }
 }
 
 TEST_F(MatrixMarket, FlagsOverruleTheFile) {

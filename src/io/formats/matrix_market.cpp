@@ -168,16 +168,18 @@ T read_value(Scanner& line) {
   }
 }
 
+[[noreturn]] void refuse_index(std::string_view what, GlobalIndex index, GlobalIndex size, int base) {
+  fail<LineError>(
+      "{} is {}, outside {} to {}{}", what, index, base, size - 1 + base,
+      index == 0 ? "; Matrix Market counts from 1. If this file counts from 0, give --index-base 0" : "");
+}
+
 /// Returns it from zero.
-GlobalIndex read_index(Scanner& line, std::string_view what, GlobalIndex size, int base) {
-  const GlobalIndex index = line.integer(what) - base;
-  if (index < 0 || index >= size) [[unlikely]] {
-    fail<LineError>("{} is {}, outside {} to {}{}", what, index + base, base, size - 1 + base,
-                    index + base == 0
-                        ? "; Matrix Market counts from 1. If this file counts from 0, give --index-base 0"
-                        : "");
-  }
-  return index;
+[[gnu::always_inline]] inline GlobalIndex read_index(Scanner& line, std::string_view what, GlobalIndex size,
+                                                     int base) {
+  const GlobalIndex index = line.integer(what);
+  if (index < base || index - base >= size) refuse_index(what, index, size, base);
+  return index - base;
 }
 
 /// The column of an appended vector's entry, which no matrix has.
