@@ -12,7 +12,7 @@ add_link_options(-fsanitize=fuzzer,address,undefined)
 
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS CXX)
-set(libraries fem mesh solve io sparse comm exec core)
+set(libraries dense fem mesh solve io sparse comm exec core)
 list(TRANSFORM libraries REPLACE ".+" "${LINDEN_BUILD}/src/\\0/liblinden_\\0.a")
 
 # parsers(NAME pattern...): an object library of the sources below src/ that match.
@@ -31,7 +31,7 @@ endfunction()
 add_library(harness OBJECT harness.cpp)
 parsers(text core/text.cpp)
 parsers(json core/json*.cpp core/options.cpp)
-parsers(configuration cli/configuration.cpp solve/ginkgo.cpp)
+parsers(configuration cli/configuration.cpp solve/ginkgo.cpp dense/linpack/hpl_dat.cpp)
 parsers(case fem/formula*.cpp fem/case/case.cpp fem/case/entry.cpp fem/case/scope.cpp)
 parsers(gmsh io/scanner.cpp mesh/gmsh*.cpp mesh/organize.cpp mesh/faces.cpp mesh/orient.cpp mesh/hilbert.cpp)
 parsers(files io/*.cpp io/formats/*.cpp sparse/assemble.cpp)

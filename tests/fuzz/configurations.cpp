@@ -1,14 +1,19 @@
-// JSON, Ginkgo's JSON, and key = value lines.
+// JSON, Ginkgo's JSON, key = value lines, and HPL.dat.
 
 #include <cstdlib>
 
 #include "cli/configuration.hpp"
 #include "core/text.hpp"
+#include "dense/linpack/hpl_dat.hpp"
 #include "harness.hpp"
 #include "io/source.hpp"
 #include "solve/config.hpp"
 
 void linden::fuzz::try_input(std::string_view bytes, const std::string& path) {
+  if (bytes.starts_with("HPL")) {
+    dense::HplDat::parse(bytes, "HPL.dat").require_ranks(4, "HPL.dat");
+    return;
+  }
   may_refuse([&] {
     // Whatever was read can be written as standard JSON, and that reads back the same.
     const std::string written = Json::parse(bytes).dump();

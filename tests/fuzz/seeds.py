@@ -26,6 +26,7 @@ def configurations() -> list[str | bytes]:
         ' "factorization": {"type": "factorization::ParIlu"}}}]}}',
         "# A note\nLinearSolver = ginkgo;\nexecutor = 'omp'\nmethod = cg // more\nmethod.flexible = true\n",
         '{"method": "é\\u00e9"}'.encode("utf-16"),
+        "HPL|Title|HPL.out|6|2|9 30 Ns|1|4|0|2|1 2|2 2|16.0|1|2|1|4|1|2|1|1|1|1|1|1|2|64|0|0|1|8|".replace("|", "\n"),
     ]
 
 
