@@ -24,7 +24,9 @@ def install_scipy() -> None:
 def prepare(kind: str, scale: float) -> Path:
     path = FOLDER / f"{kind}-{scale:g}.mtx"
     if not path.exists():
-        subprocess.run([PYTHON, programs.HERE / "peers" / "scipy_mmwrite.py", kind, str(scale), path], check=True)
+        subprocess.run(
+            [PYTHON, programs.HERE / "peers" / "scipy_mmwrite.py", kind, str(scale), path], check=True
+        )
     return path
 
 
@@ -34,7 +36,9 @@ def measure(kind: str, settings: race.Settings) -> tuple[list[str], str]:
     for _ in range(settings.repeats):
         ours.append(programs.run([READER, path, "--threads", str(settings.cores)]))
         theirs.append(programs.run([PYTHON, programs.HERE / "peers" / "scipy_mmread.py", path]))
-    if not all(math.isclose(ours[0][key], theirs[0][key], rel_tol=1e-11) for key in ("nonzeros", "frobenius_norm")):
+    if not all(
+        math.isclose(ours[0][key], theirs[0][key], rel_tol=1e-11) for key in ("nonzeros", "frobenius_norm")
+    ):
         sys.exit(f"{path}: Linden read {ours[0]}, but SciPy {theirs[0]}")
     seconds = min(run["seconds"] for run in ours)
     read, to_rows = (min(run[key] for run in theirs) for key in ("read", "to_rows"))
@@ -50,7 +54,15 @@ def main() -> None:
     install_scipy()
     rows, versions = zip(*(measure(kind, settings) for kind in settings.names), strict=True)
     race.print_heading("Reading Matrix Market", settings, versions)
-    header = ["File", "MB", "Linden, s", "mmread, s", "And tocsr, s", "Speed-up on mmread", "Peak memory / matrix"]
+    header = [
+        "File",
+        "MB",
+        "Linden, s",
+        "mmread, s",
+        "And tocsr, s",
+        "Speed-up on mmread",
+        "Peak memory / matrix",
+    ]
     race.print_table(header, rows)
 
 

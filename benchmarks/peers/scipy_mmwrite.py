@@ -16,7 +16,9 @@ grid = sp.kronsum(sp.kronsum(line, line), line, format="csr")
 pattern = (sp.tril(grid, format="csc") if symmetric else grid).tocoo()
 random = np.random.default_rng(1)
 order = random.permutation(pattern.nnz) if kind == "shuffled" else np.arange(pattern.nnz)
-matrix = sp.coo_matrix((random.normal(size=pattern.nnz), (pattern.row[order], pattern.col[order])), grid.shape)
+matrix = sp.coo_matrix(
+    (random.normal(size=pattern.nnz), (pattern.row[order], pattern.col[order])), grid.shape
+)
 draft = path.with_name("draft.mtx")
 scipy.io.mmwrite(draft, matrix, symmetry="symmetric" if symmetric else "general")
 draft.rename(path)

@@ -54,11 +54,9 @@ File File::temporary() {
   const char* folder = std::getenv("TMPDIR");
   std::string path = fmt::format("{}/linden-XXXXXX", folder && *folder ? folder : P_tmpdir);
   int descriptor = mkstemp(path.data());
-  if (descriptor >= 0) {
-    unlink(path.c_str());
-  } else if ((descriptor = memfd_create("linden", MFD_CLOEXEC)) < 0) {
-    fail_to_write(path);
-  }
+  if (descriptor >= 0) unlink(path.c_str());
+  if (descriptor < 0) descriptor = memfd_create("linden", MFD_CLOEXEC);
+  if (descriptor < 0) fail_to_write(path);
   return {descriptor, path + " (a temporary file; TMPDIR names its folder)"};
 }
 

@@ -1,5 +1,6 @@
 import gzip
 import io
+import itertools
 import resource
 import tarfile
 import zipfile
@@ -33,7 +34,7 @@ class Reading(CommandTest):
         self.assert_vector("x.mtx", [1, 2, 3])
 
     def test_an_archive_on_standard_input(self):
-        with open(self.folder / self.put("m", collection(m_b="2\n4\n10\n", m=SMALL)), "rb") as archive:
+        with (self.folder / self.put("m", collection(m_b="2\n4\n10\n", m=SMALL))).open("rb") as archive:
             self.text("solve", "-", "-o", "x.mtx", stdin=archive)
         self.assert_vector("x.mtx", [1, 2, 3])
 
@@ -41,7 +42,9 @@ class Reading(CommandTest):
         text = '{\r\n"Method": "CG", // Größe\r\n"Tolerance": 1D-3,\r\n}'
         for encoding in ("utf-16", "utf-8-sig", "latin-1"):
             report = self.json("solve", "stencil:5:3", "--config", self.put("c.json", text.encode(encoding)))
-            self.assertEqual((report["config"]["method"]["type"], report["config"]["tolerance"]), ("cg", 1e-3))
+            self.assertEqual(
+                (report["config"]["method"]["type"], report["config"]["tolerance"]), ("cg", 1e-3)
+            )
 
     def test_a_file_that_unpacks_without_end(self):
         bomb = gzip.compress(SMALL.encode()) + 100 * gzip.compress(100 * (b"%" + 99999 * b" " + b"\n"))
@@ -75,7 +78,7 @@ class Info(CommandTest):
 class Convert(CommandTest):
     def test_a_chain_of_formats_loses_nothing(self):
         names = [self.put("a.mtx", SMALL), "a.npz", "a.csv.zst", "a.petsc.bz2", "b.mtx"]
-        for source, target in zip(names, names[1:], strict=False):
+        for source, target in itertools.pairwise(names):
             self.assertEqual(self.json("convert", source, target)["nonzeros"], 7)
         self.assertEqual((self.folder / "b.mtx").read_text(), SMALL)
         with zipfile.ZipFile(self.folder / "a.npz") as archive:

@@ -12,7 +12,7 @@ add_link_options(-fsanitize=fuzzer,address,undefined)
 
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS CXX)
-set(libraries dense fem mesh solve io sparse comm exec core)
+set(libraries fem mesh solve dense io sparse comm exec core)
 list(TRANSFORM libraries REPLACE ".+" "${LINDEN_BUILD}/src/\\0/liblinden_\\0.a")
 
 # parsers(NAME pattern...): an object library of the sources below src/ that match.

@@ -26,7 +26,9 @@ def configurations() -> list[str | bytes]:
         ' "factorization": {"type": "factorization::ParIlu"}}}]}}',
         "# A note\nLinearSolver = ginkgo;\nexecutor = 'omp'\nmethod = cg // more\nmethod.flexible = true\n",
         '{"method": "é\\u00e9"}'.encode("utf-16"),
-        "HPL|Title|HPL.out|6|2|9 30 Ns|1|4|0|2|1 2|2 2|16.0|1|2|1|4|1|2|1|1|1|1|1|1|2|64|0|0|1|8|".replace("|", "\n"),
+        "HPL|Title|HPL.out|6|2|9 30 Ns|1|4|0|2|1 2|2 2|16.0|1|2|1|4|1|2|1|1|1|1|1|1|2|64|0|0|1|8|".replace(
+            "|", "\n"
+        ),
     ]
 
 
@@ -113,7 +115,9 @@ def tar(members: dict[str, bytes]) -> bytes:
 
 def binary_matrices() -> list[str | bytes]:
     def scipy(kind: str, shape: str, **indices: list[int]) -> dict[str, bytes]:
-        members = {f"{k}.npy": npy("<i4", f"{len(v)},", struct.pack(f"<{len(v)}i", *v)) for k, v in indices.items()}
+        members = {
+            f"{k}.npy": npy("<i4", f"{len(v)},", struct.pack(f"<{len(v)}i", *v)) for k, v in indices.items()
+        }
         return members | {
             "format.npy": npy("|S3", "", kind.encode()),
             "shape.npy": npy("<i8", "2,", struct.pack("<2q", 2, 2)),

@@ -12,8 +12,7 @@ namespace {
 
 /// Returns its description.
 std::string write_entries(const Context& context, io::Entries entries, const std::string& path) {
-  const std::string text =
-      fmt::format("{}, {}", counted(entries.rows, "row"), counted(entries.columns, "column"));
+  std::string text = fmt::format("{}, {}", counted(entries.rows, "row"), counted(entries.columns, "column"));
   const Layout layout = Layout::even(context, entries.rows);
   if (entries.is_complex()) {
     write_vector(path, io::to_vector<io::Complex>(layout, std::move(entries)));
@@ -59,6 +58,7 @@ class Convert final : public Command {
       if (context.rank() > 0) return;
       const Mesh mesh = read_mesh_to_view(executor, input_);
       std::vector<OutputField> fields;
+      fields.reserve(mesh.fields.size());
       for (const NodalField& field : mesh.fields)
         fields.push_back({field.name, field.values, field.components});
       write_vtk(output_, mesh, fields);

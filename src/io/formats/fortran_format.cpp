@@ -48,8 +48,9 @@ FortranFormat::FortranFormat(std::string_view text) : text_(text) {
       (groups > 0 ? gap : indent_) += repeats > 0 && groups == 0 ? 0 : count;
     } else if (groups == 0 && repeats == 0 && take(rest, "(")) {
       groups = count;
-    } else if (repeats == 0 && (take(rest, "es") || take(rest, "en") || take(rest, "e") || take(rest, "d") ||
-                                take(rest, "f") || take(rest, "g") || (integers_ = take(rest, "i")))) {
+    } else if (repeats == 0 && rest.find_first_of("iedfg") == 0) {
+      integers_ = rest[0] == 'i';
+      rest.remove_prefix(rest.starts_with("es") || rest.starts_with("en") ? 2 : 1);
       repeats = count;
       width_ = take_count(rest, 0);
       if (take(rest, ".")) decimals_ = take_count(rest, 0);

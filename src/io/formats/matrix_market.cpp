@@ -283,7 +283,8 @@ Header read_header(TextReader& text, const Request& request) {
   Header header;
   std::optional<std::vector<std::string>> words;
   const auto seek_banner = [&](Scanner& line) {
-    if ((words = banner_words(trimmed(line.whole_line())))) read_banner(*words, header);
+    words = banner_words(trimmed(line.whole_line()));
+    if (words) read_banner(*words, header);
   };
   while (!words && text.read_line('\n', seek_banner)) {
   }

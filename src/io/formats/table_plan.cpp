@@ -154,7 +154,7 @@ class Planner {
       if (row.size() == 1) return row[0].find('.') == std::string_view::npos;
       const bool adjacent = row.size() == 2 && row[1].data() == row[0].data() + row[0].size() + 1;
       return adjacent &&
-             Dialect{' ', Dialect::Mark::comma}.number({row[0].data(), row[1].data() + row[1].size()});
+             Dialect{' ', Dialect::Mark::comma}.number({row[0].data(), row[0].size() + 1 + row[1].size()});
     });
   }
 
