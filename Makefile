@@ -11,7 +11,7 @@ PYTHON ?= /usr/bin/python3
 DEVICES ?= cuda hip
 
 .PHONY: all run configure-checked test test-sycl gpu-check lint format docs bench bench-spmv bench-solvers bench-assembly bench-ranks bench-reuse bench-handover bench-wafer clean
-.PHONY: sanitize fuzz picture bench-files bench-linpack
+.PHONY: sanitize fuzz picture bench-files bench-linpack bench-sampling
 .PHONY: library install package test-install test-clang test-mpich test-no-mpi test-aarch64 bench-python
 .NOTPARALLEL:
 
@@ -93,6 +93,11 @@ bench-reuse: all
 	@scripts/install-deps.sh bench
 	@cmake --build build --parallel $(JOBS) --target bench_reuse
 	$(PYTHON) benchmarks/reuse.py $(ARGS)
+
+bench-sampling: all
+	@scripts/install-deps.sh bench
+	@cmake --build build --parallel $(JOBS) --target bench_batching
+	$(PYTHON) benchmarks/sampling.py $(ARGS)
 
 bench-handover: all
 	@cmake --build build --parallel $(JOBS) --target bench_handover

@@ -17,6 +17,7 @@ groups[build]="
   libmetis-dev
   libopenblas-openmp-dev
   libopenmpi-dev
+  librandom123-dev
   libsuperlu-dev
   ninja-build
   nlohmann-json3-dev

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "linden/batch.hpp"
 #include "linden/context.hpp"
 #include "linden/dense.hpp"
 #include "linden/error.hpp"

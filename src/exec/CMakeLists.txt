@@ -28,3 +28,7 @@ foreach(level IN LISTS levels)
   target_sources(linden_exec PRIVATE $<TARGET_OBJECTS:linden_simd_${level}>)
 endforeach()
 set(LINDEN_SIMD_LEVELS ${levels} PARENT_SCOPE)
+
+# Headers only. Device compilers are called directly, so they must find it by themselves.
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+target_include_directories(linden_settings SYSTEM INTERFACE "${RANDOM123_INCLUDE_DIR}")

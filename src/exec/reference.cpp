@@ -3,6 +3,7 @@
 #include "exec/launching.hpp"
 #include "kernels/all.hpp"
 #include "kernels/assembly/all.hpp"
+#include "kernels/batch/all.hpp"
 
 namespace linden {
 namespace {
@@ -31,6 +32,7 @@ void add_kernels(KernelTable& table) {
   Registrar registrar{table};
   kernels::visit_kernels(registrar);
   kernels::visit(registrar, kernels::PackKernels{});
+  kernels::visit(registrar, kernels::BatchKernels{});
 }
 
 }  // namespace

@@ -4,20 +4,13 @@
 
 #include <algorithm>
 
+#include "cli/case_file.hpp"
 #include "cli/command.hpp"
 #include "cli/progress.hpp"
 #include "report/exhibits.hpp"
-#include "solve/config.hpp"
 
 namespace linden::cli {
 namespace {
-
-/// The solver's options need no "solver." before them, so that `--set` reads as it does for `solve`.
-void assign(const std::string& assignment, Json& description) {
-  const std::string key = assignment.substr(0, assignment.find_first_of(".="));
-  const bool for_solver = key != "version" && write_options(SolverOptions{}).find(key);
-  description.assign(for_solver ? "solver." + assignment : assignment);
-}
 
 /// A line for each member of an object, under one label.
 void add_table(Summary& summary, std::string_view label, const Json* table) {
@@ -84,10 +77,7 @@ class Simulate final : public Command {
   }
 
   Exit run(const Invocation& invocation) override {
-    Json description = read_case(invocation.context(), case_);
-    for (const std::string& assignment : invocation.assignments()) assign(assignment, description);
-    if (tolerance_) description.set("solver.tolerance", *tolerance_);
-
+    const Json description = case_as_invoked(invocation, case_, tolerance_);
     Progress progress(invocation.context());
     SimulationOptions options{.output = output_, .progress = progress.ticker()};
     options.warn = [&](std::string_view text) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <string>
 
+#include "exec/gpu/batch_launchers.hpp"
 #include "exec/gpu/pack_launchers.hpp"
 #include "linden/error.hpp"
 
@@ -97,6 +98,7 @@ class RuntimeDevice final : public Driver {
   void add_kernels(KernelTable& table) override {
     add_all_kernels<RuntimeDevice>(table);
     add_pack_kernels<RuntimeDevice>(table);
+    add_batch_kernels<RuntimeDevice>(table);
   }
 
   void* reserve(std::size_t bytes, Memory memory) override {

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <string>
 
+#include "exec/gpu/batch_launchers.hpp"
 #include "exec/gpu/pack_launchers.hpp"
 #include "linden/error.hpp"
 
@@ -99,6 +100,7 @@ class SyclDevice final : public Driver {
   void add_kernels(KernelTable& table) override {
     add_all_kernels<SyclDevice>(table);
     add_pack_kernels<SyclDevice>(table);
+    add_batch_kernels<SyclDevice>(table);
   }
 
   void* reserve(std::size_t bytes, Memory memory) override {

@@ -30,18 +30,6 @@ GlobalIndex estimated_nodes(const Communicator& comm, const MeshSource& source) 
   return static_cast<GlobalIndex>(std::min(std::ldexp(nodes, dimension * source.refine), 1e18));
 }
 
-/// Refusing now beats running out of memory on the last level.
-void check_room_to_refine(const Mesh& mesh, int times) {
-  constexpr double least_bytes_per_cell = 100;
-  const double cells = std::ldexp(static_cast<double>(mesh.global_cells()), mesh.dimension * times);
-  const double bytes = least_bytes_per_cell * cells / mesh.comm().size();
-  if (mesh.comm().any(bytes > static_cast<double>(available_host_bytes()))) {
-    fail<ResourceError>(
-        "refining {} times gives {:.3g} cells, which need more memory than there is; lower `refine`", times,
-        cells);
-  }
-}
-
 void check_dimensions(const Coefficients& given, int dimension) {
   for (std::size_t d = dimension; d < given.velocity.size() && !given.velocity_is_field; ++d) {
     if (!given.velocity[d].is_zero()) {
@@ -140,6 +128,17 @@ void read_component(const FieldUse& use, const Mesh& mesh, HostVector<double>& v
 }
 
 }  // namespace
+
+void check_room_to_refine(const Mesh& mesh, int times) {
+  constexpr double least_bytes_per_cell = 100;
+  const double cells = std::ldexp(static_cast<double>(mesh.global_cells()), mesh.dimension * times);
+  const double bytes = least_bytes_per_cell * cells / mesh.comm().size();
+  if (mesh.comm().any(bytes > static_cast<double>(available_host_bytes()))) {
+    fail<ResourceError>(
+        "refining {} times gives {:.3g} cells, which need more memory than there is; lower `refine`", times,
+        cells);
+  }
+}
 
 Mesh load_mesh(const Context& context, const MeshSource& source) {
   const Executor& executor = context.executor_for(estimated_nodes(context.comm(), source));

@@ -8,6 +8,9 @@
 
 namespace linden {
 
+/// Refusing now beats running out of memory on the last level. Collective.
+void check_room_to_refine(const Mesh& mesh, int times);
+
 /// Read or generated, scaled and refined. Collective.
 Mesh load_mesh(const Context& context, const MeshSource& source);
 

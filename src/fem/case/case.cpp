@@ -122,7 +122,7 @@ NonlinearOptions read_nonlinear(const Entry& entry, Scope& scope) {
 
 RandomField read_random(const Entry& entry, Scope& scope) {
   entry.allow({"length", "variance", "smoothness"});
-  RandomField field{.name = entry.key(), .length = scope.positive(entry["length"])};
+  RandomField field{.origin = entry.origin(), .name = entry.key(), .length = scope.positive(entry["length"])};
   if (entry["variance"]) field.variance = scope.number(entry["variance"]);
   if (field.variance < 0) entry["variance"].expected("zero or more");
   if (entry["smoothness"]) field.smoothness = scope.positive(entry["smoothness"]);

@@ -55,6 +55,7 @@ struct NonlinearOptions {
 };
 
 struct RandomField {
+  Origin origin;
   std::string name;
   double length = 0, variance = 1;
   std::optional<double> smoothness;

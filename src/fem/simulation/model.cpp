@@ -37,6 +37,11 @@ Model::Model(const Case& problem, const Mesh& mesh)
   }
 }
 
+void Model::set_field(int index, HostVector<double> values) {
+  assembler_.set_field(index, values);
+  fields_[index] = std::move(values);
+}
+
 double Model::at_node(const Quantity& quantity, const HostFormula& formula, LocalIndex node,
                       double time) const {
   const auto [x, y, z] = mesh_.position(node);

@@ -25,6 +25,9 @@ class Model {
   const TransportEquation& equation() const { return equation_; }
   TransportAssembler& assembler() { return assembler_; }
 
+  /// Replaces one of the case's fields, at every local node.
+  void set_field(int index, HostVector<double> values);
+
   /// At the owned nodes.
   HostVector<double> at_nodes(const Quantity& quantity, double time) const;
   /// At the assembler's fixed nodes; where boundaries meet, the later one's.

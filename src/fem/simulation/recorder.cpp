@@ -42,18 +42,23 @@ void check_output(const Communicator& comm, const std::string& path) {
   const io::Output abandoned(comm, path);
 }
 
-Recorder::Recorder(const Case& problem, const Mesh& mesh, std::string path, Phases& seconds)
-    : problem_(problem), mesh_(mesh), path_(std::move(path)), seconds_(seconds) {
-  const Timer timer;
+std::vector<Location> locate_probes(const Case& problem, const Mesh& mesh) {
+  if (problem.probes.empty()) return {};
   std::vector<Point> points;
   points.reserve(problem.probes.size());
   for (const SamplePoints& probe : problem.probes) points.push_back(probe.points[0]);
-  if (!points.empty()) probes_ = locate(mesh, points);
+  std::vector<Location> locations = locate(mesh, points);
+  for (std::size_t i = 0; i < locations.size(); ++i)
+    require_inside(mesh, problem.probes[i], {&locations[i], 1});
+  return locations;
+}
+
+Recorder::Recorder(const Case& problem, const Mesh& mesh, std::string path, Phases& seconds)
+    : problem_(problem), mesh_(mesh), path_(std::move(path)), seconds_(seconds) {
+  const Timer timer;
+  probes_ = locate_probes(problem, mesh);
   history_ += 't';
-  for (std::size_t i = 0; i < probes_.size(); ++i) {
-    require_inside(mesh, problem.probes[i], {&probes_[i], 1});
-    history_ += ',' + csv_field(problem.probes[i].name);
-  }
+  for (const SamplePoints& probe : problem.probes) history_ += ',' + csv_field(probe.name);
   history_ += '\n';
   for (const SamplePoints& line : problem.lines) {
     // A line may cross holes, but one that misses the mesh altogether is a mistake.

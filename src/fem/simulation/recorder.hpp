@@ -12,6 +12,9 @@ namespace linden {
 /// Refuses an output that could not be written, before any work is spent. Collective.
 void check_output(const Communicator& comm, const std::string& path);
 
+/// Refuses a probe outside the mesh. Collective.
+std::vector<Location> locate_probes(const Case& problem, const Mesh& mesh);
+
 /// Samples the solution, and writes the run's files. Every call is collective.
 class Recorder {
  public:

@@ -10,29 +10,11 @@
 #include "core/timer.hpp"
 #include "core/trace.hpp"
 #include "fem/case/binding.hpp"
+#include "fem/simulation/named_values.hpp"
 #include "fem/simulation/recorder.hpp"
 
 namespace linden {
 namespace {
-
-/// An object whose keys are the user's. Json::set would take their dots for paths.
-class NamedValues {
- public:
-  void add(std::string_view name, const Json& value) {
-    text_ += fmt::format("{}{}:{}", text_.empty() ? "" : ",", Json(name).dump(), value.dump());
-  }
-  Json json() const { return Json::parse('{' + text_ + '}'); }
-
- private:
-  std::string text_;
-};
-
-template <class Items>
-Json to_array(const Items& items) {
-  Json array = Json::array();
-  for (const auto& item : items) array.append(item);
-  return array;
-}
 
 void report_samples(const Case& problem, const Recorder::Samples& samples, Json& report) {
   NamedValues probes, lines;
@@ -163,7 +145,8 @@ SimulationResult simulate(const Context& context, const Json& description, const
   const Case problem = parse_case(description);
   check_output(context.comm(), options.output);
   Warnings warnings(options);
-  if (!problem.random.empty()) warnings.add("the random fields are taken at their mean, zero");
+  if (!problem.random.empty())
+    warnings.add("the random fields are taken at their mean, zero; `linden sample` draws them");
 
   Phases seconds;
   show(problem.mesh.file.empty() ? "making the mesh" : "reading " + problem.mesh.file);

@@ -108,7 +108,7 @@ bool StateSolver::solve_nonlinear(const TransportState& state, Vector<double>& u
     }
 
     // Where Newton's method converges by itself, older iterates only hold it back. Where the correction grew,
-    // as at the kinks of shock capturing, they mislead.
+    // the equations have changed too much since those iterates, and they mislead.
     const double earlier_d_norm = std::exchange(d_norm, norm(d));
     if (d_norm < 0.1 * earlier_d_norm || d_norm > earlier_d_norm) anderson.forget();
     copy(u, accepted);

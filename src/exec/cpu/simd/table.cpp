@@ -47,6 +47,8 @@ struct Registrar {
 
 }  // namespace
 
+void add_batch_kernels(KernelTable& table);  // In batch.cpp.
+
 void add_kernels(KernelTable& table) {
   Registrar registrar{table};
   kernels::visit_kernels(registrar);
@@ -57,6 +59,7 @@ void add_kernels(KernelTable& table) {
   add_coo_products(table);
   add_pack_kernels(table);
   add_dense_kernels(table);
+  add_batch_kernels(table);
 }
 
 }  // namespace linden::LINDEN_SIMD_LEVEL

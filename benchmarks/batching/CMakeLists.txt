@@ -1,0 +1,7 @@
+add_executable(bench_batching batching.cpp)
+if(NOT LINDEN_BUILD_TESTS)
+  set_target_properties(bench_batching PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+set_target_properties(bench_batching PROPERTIES OUTPUT_NAME batching)
+target_link_libraries(bench_batching PRIVATE linden_library)
+linden_compile_options(bench_batching)

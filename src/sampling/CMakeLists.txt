@@ -1,0 +1,1 @@
+linden_folder(sampling USES linden_fem)

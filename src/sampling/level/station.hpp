@@ -1,0 +1,35 @@
+#pragma once
+
+#include "sampling/level/level.hpp"
+
+namespace linden::sampling {
+
+/// One worker's memory and solvers for one level, which take a batch from its noise to its quantities.
+class Station {
+ public:
+  Station(const Executor& executor, const Level& level, int groups);
+  Station(const Station&) = delete;
+  Station& operator=(const Station&) = delete;
+  ~Station() = default;
+
+  /// Draws the fields of `count` samples from `first` on; with `coarser`, its fields from the same noise.
+  /// `stream` keeps the levels independent.
+  void draw(std::uint64_t seed, int stream, std::int64_t first, int count, Station* coarser);
+  /// Solves for them. The probes and then the integrals of sample s go to `values + s * stride`.
+  std::vector<Outcome> evaluate(double* values, int stride);
+  /// u if there is one, and then each random field.
+  std::vector<HostVector<double>> nodal_values() const;
+
+ private:
+  const Level& level_;
+  BatchMath math_;
+  int count_ = 0;
+  NodalBatches nodal_;
+  Batch noise_, probed_;
+  BatchMatrix to_coarser_, probes_;
+  std::deque<FieldSampler> samplers_;
+  EquationSolver equation_;
+  std::vector<std::vector<BatchedFormula>> integrals_;
+};
+
+}  // namespace linden::sampling

@@ -1,0 +1,41 @@
+#pragma once
+
+// The statistics of a case with random fields; docs/sampling.md explains the method and the report.
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "linden/context.hpp"
+#include "linden/json.hpp"
+
+namespace linden::sampling {
+
+struct SampleOptions {
+  /// The goal is one of these three.
+  std::optional<std::int64_t> samples;
+  std::optional<double> rmse, budget;
+  std::optional<std::uint64_t> seed;  ///< By default 0, or that of the run that is resumed.
+  std::string output;                 ///< A file for the mean and variance at each node.
+
+  /// Written now and then, and on an interruption.
+  std::string checkpoint;
+  bool resume = false;
+  /// If not, the file is only a precaution: it is removed when the goal is met.
+  bool keep_checkpoint = true;
+  double checkpoint_seconds = 10;
+
+  /// All are optional. `interrupted` may be asked on any thread.
+  std::function<bool()> interrupted;
+  std::function<void(std::string_view)> warn, progress;
+};
+
+struct SampleResult {
+  bool goal_met = false;
+  Json report;  ///< The same on every rank.
+};
+
+/// Bad input throws; a missed goal is returned. Collective.
+SampleResult sample(const Context& context, const Json& description, const SampleOptions& options);
+
+}  // namespace linden::sampling

@@ -1,0 +1,161 @@
+#include "sampling/study.hpp"
+
+#include <cmath>
+
+#include "core/fail.hpp"
+#include "fem/simulation/recorder.hpp"
+#include "sampling/run/results.hpp"
+
+namespace linden::sampling {
+namespace {
+
+/// A case with no equation is one of fields alone, unless it asks for u.
+bool needs_solution(const Case& problem, const Json& description, bool writes) {
+  const auto uses_u = [](const Quantity& integral) { return integral.formula.uses(variable::u); };
+  const bool has_equation = Entry(description)["equation"] || !problem.regions.empty() || problem.time;
+  return !problem.probes.empty() || std::ranges::any_of(problem.integrals, uses_u) ||
+         (writes && has_equation);
+}
+
+template <class T>
+std::uint64_t hash_array(const HostVector<T>& items, std::uint64_t hash) {
+  return hash_bytes({reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T)}, hash);
+}
+
+/// A run may be resumed from another folder, with finer levels, or with a better solver.
+std::uint64_t hash_case(const Json& description, const Mesh& mesh) {
+  std::vector<std::string> parts;
+  for (const Json& part : description.items()) {
+    if (part.key() != "mesh" && part.key() != "refine" && part.key() != "solver")
+      parts.push_back(part.key() + part.dump());
+  }
+  std::ranges::sort(parts);
+  std::uint64_t hash = hash_array(mesh.coordinates, 0);
+  for (const std::string& part : parts) hash = hash_bytes(part, hash);
+  for (const CellBlock& block : mesh.cells) hash = hash_array(block.nodes, hash);
+  for (const NodalField& field : mesh.fields) hash = hash_array(field.values, hash);
+  return hash;
+}
+
+}  // namespace
+
+Study::Study(const Context& context, const Json& description, const SampleOptions& options)
+    : context_(context),
+      options_(options),
+      problem_(parse_case(description)),
+      solves_(needs_solution(problem_, description, !options.output.empty())),
+      bytes_(static_cast<double>(available_host_bytes()) / context.comm().split_by_node().size()),
+      orders_{levels_, options.samples ? problem_.mesh.refine : 0, options.seed.value_or(0),
+              static_cast<int>(quantity_names(problem_).size()), !options.output.empty()} {
+  const Communicator& comm = context.comm();
+  bytes_ = comm.min(bytes_);  // So that all ranks plan alike.
+  if (problem_.random.empty())
+    fail(R"(the case has no random field to sample; add one, such as "random": {{"g": {{"length": 0.2}}}})");
+  if (orders_.quantities == 0 && options.rmse)
+    fail("--rmse needs a probe or an integral to judge the error by");
+  check_output(comm, options.output);
+  comm.together([&] {
+    meshes_.emplace(problem_, Context(Communicator(), {.backend = "cpu", .threads = context.threads()}));
+    for (const RandomField& field : problem_.random) smoothness_of(field, (*meshes_)[0].dimension);
+  });
+  const Mesh& coarsest = (*meshes_)[0];
+  identity_ = {hash_case(description, coarsest), orders_.seed, orders_.first_refinements,
+               orders_.nodal_moments};
+  if (options.resume) resume();
+
+  // To `auto`, a sample is worth a share of its rows: starting a device pays only for a long run.
+  constexpr double rows_per_sample_row = 0.01, very_many = 1e15;
+  const double nodes = std::ldexp(coarsest.local_nodes(), coarsest.dimension * orders_.first_refinements);
+  const double rows =
+      options.samples ? static_cast<double>(*options.samples) * nodes * rows_per_sample_row : very_many;
+  const Executor& device = context.executor_for(static_cast<GlobalIndex>(std::min(rows, very_many)));
+  backend_ = device.name();
+  crew_.emplace(comm, device, context.threads(), bytes_, orders_);
+}
+
+void Study::resume() {
+  const std::string& path = options_.checkpoint;
+  Checkpoint saved = read_checkpoint(context_.comm(), path);
+  const RunIdentity& then = saved.identity;
+  const auto require = [&](bool same, const std::string& difference) {
+    if (!same)
+      fail("{}: this checkpoint is of a run {}; resume it as it was started, or leave out --resume", path,
+           difference);
+  };
+  require(then.case_hash == identity_.case_hash, "with another case or mesh");
+  require(!options_.seed || then.seed == identity_.seed, fmt::format("with --seed {}", then.seed));
+  const int finest = then.first_refinements + static_cast<int>(saved.tally.levels.size()) - 1;
+  require(then.first_refinements == identity_.first_refinements && finest <= problem_.mesh.refine,
+          finest > then.first_refinements ? fmt::format("on the levels up to refine = {}", finest)
+                                          : fmt::format("on one level, at refine = {}", finest));
+  require(then.nodal_moments || !identity_.nodal_moments, "without -o, so it has no fields to write");
+  identity_ = then;
+  orders_.seed = then.seed;
+  orders_.nodal_moments = then.nodal_moments;
+  tally_ = std::move(saved.tally);
+  if (then.nodal_moments && !tally_.levels.empty())
+    solves_ = tally_.levels[0].fields.fine.size() > problem_.random.size();
+}
+
+void Study::add_level() {
+  const int index = level_count(), refinements = orders_.first_refinements + index;
+  context_.comm().together([&] {
+    const Mesh& mesh = (*meshes_)[refinements];
+    // A multilevel run takes about this many samples of a fine level.
+    const double samples = options_.samples ? static_cast<double>(*options_.samples)
+                                            : std::max(100.0, 1e5 / std::exp2(2.5 * index));
+    levels_.emplace_back(problem_, mesh,
+                         index > 0 ? meshes_->parents(refinements) : std::span<const LocalIndex>(), solves_,
+                         Allowance{samples, bytes_ / 2});
+  });
+  try {
+    crew_->add_level();
+  } catch (const ResourceError&) {
+    levels_.pop_back();
+    throw;
+  }
+  if (index < std::ssize(tally_.levels)) return;
+  const std::size_t fields = orders_.nodal_moments ? nodal_names().size() : 0;
+  tally_.levels.push_back(
+      {.refinements = refinements,
+       .nodes = levels_.back().mesh.local_nodes(),
+       .quantities = std::vector<PairMoments>(orders_.quantities),
+       .fields = {std::vector<NodalMoments>(fields), std::vector<NodalMoments>(index > 0 ? fields : 0)}});
+}
+
+std::vector<std::string> Study::nodal_names() const {
+  std::vector<std::string> names(solves_ ? 1 : 0, "u");
+  for (const RandomField& field : problem_.random) names.push_back(field.name);
+  return names;
+}
+
+std::vector<Estimate> Study::estimates() const {
+  const int order = traits(levels_.front().mesh.cells.front().type).order;
+  std::vector<Estimate> all(orders_.quantities);
+  for (std::size_t q = 0; q < all.size(); ++q) all[q] = estimate(usable_levels(tally_), q, order);
+  return all;
+}
+
+void Study::save_checkpoint() {
+  crew_->collect_fields(tally_);
+  write_checkpoint(context_.comm(), options_.checkpoint, identity_, tally_);
+}
+
+bool Study::write_output() {
+  if (options_.output.empty() || usable_levels(tally_).empty()) return false;
+  crew_->collect_fields(tally_);
+  context_.comm().together([&] {
+    if (context_.rank() == 0) write_moments(options_.output, usable_levels(tally_), *meshes_, nodal_names());
+  });
+  return true;
+}
+
+void Study::report(Json& report) {
+  report_statistics(problem_, tally_, levels_, estimates(), report);
+  Json failures = Json::array();
+  for (const Failure& failure : tally_.failures) failures.append(to_json(failure));
+  report.set("failures", failures).set("seed", orders_.seed).set("workers", crew_->report());
+  report.set("backend", backend_).set("ranks", context_.ranks()).set("threads", context_.threads());
+}
+
+}  // namespace linden::sampling
