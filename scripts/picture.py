@@ -8,7 +8,10 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-FIGURES = {"The field": "Water flows past a hot copper pipe, in °C", "Convergence": "The solver, picked by Linden"}
+FIGURES = {
+    "The field": "Water flows past a hot copper pipe, in °C",
+    "Convergence": "The solver, picked by Linden",
+}
 WIDTH, MARGIN, HEADING = 560, 20, 44
 
 
@@ -22,7 +25,9 @@ def run_example() -> str:
 
 
 def figure(page: str, title: str) -> tuple[str, int]:
-    found = re.search(f'<h2>{title}</h2>\n<svg[^>]* viewBox="0 0 {WIDTH} (\\d+)"[^>]*>(.*?)</svg>', page, re.S)
+    found = re.search(
+        f'<h2>{title}</h2>\n<svg[^>]* viewBox="0 0 {WIDTH} (\\d+)"[^>]*>(.*?)</svg>', page, re.S
+    )
     if not found:
         sys.exit(f'the report has no figure "{title}"')
     return found[2], int(found[1])

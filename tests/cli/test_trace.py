@@ -43,7 +43,9 @@ class Trace(CommandTest):
         method = "--set", "method=pipelined_cg", "--set", "preconditioner=jacobi"
         result, lanes = self.lanes("solve", "stencil:5:30", *method, "--threads", 1, ranks=3)
         for rank in ("rank 0", "rank 1", "rank 2"):
-            messages = sum((lanes[key] for key in lanes if key[0] == rank and "messages" in key[1]), Counter())
+            messages = sum(
+                (lanes[key] for key in lanes if key[0] == rank and "messages" in key[1]), Counter()
+            )
             self.assertGreaterEqual(messages["halo exchange"], result["iterations"])
             self.assertGreaterEqual(messages["all-reduce"], result["iterations"])
             self.assertIn("wait for messages", lanes[rank, "host"])

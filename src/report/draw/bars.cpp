@@ -11,7 +11,7 @@ namespace linden::report {
 
 std::string draw(const Bars& chart) {
   constexpr std::size_t most_bars = 40;
-  constexpr double widest_name = 240, gap = 8;
+  constexpr double widest_name = 300, gap = 8;
   std::vector<Bars::Bar> bars = chart.bars;
   std::erase_if(bars, [](const Bars::Bar& bar) { return !std::isfinite(bar.length); });
   if (bars.empty()) return "";

@@ -79,7 +79,8 @@ std::string shortened(std::string_view text, double pixels) {
   if (label_width(result) <= pixels) return result;
   std::size_t end = 0;
   for (double used = width_of('m'); end < result.size(); ++end) {
-    if ((used += width_of(result[end])) > pixels) break;
+    used += width_of(result[end]);
+    if (used > pixels) break;
   }
   return result.substr(0, end) + "…";
 }

@@ -78,7 +78,7 @@ void bench_solver_page(const Run& run, Page& page) {
   std::ranges::stable_sort(
       entrants, {}, [&](Value one) { return converged(one) ? one["seconds"]["total"].number() : HUGE_VAL; });
   constexpr std::size_t most_curves = 7;
-  Bars times;
+  Bars times{.logarithmic = true};
   Plot plot{{"iteration", Spacing::whole}, {"relative residual", Spacing::decades}};
   for (const Value one : entrants) {
     const double seconds = converged(one) ? one["seconds"]["total"].number() : 0;
@@ -92,8 +92,8 @@ void bench_solver_page(const Run& run, Page& page) {
     plot.level = {"tolerance", one["config"]["tolerance"].number()};
   }
   page.add_figure("Time to the answer", draw(times),
-                  json["solves"].number() > 1 ? "One set-up and " + json["solves"].text() + " solves."
-                                              : "Set-up and solve.");
+                  json["solves"].number() > 1 ? "One set-up and " + json["solves"].text() + " solves, on a logarithmic scale."
+                                              : "Set-up and solve, on a logarithmic scale.");
   page.add_figure("Convergence", draw(plot), "Of the quickest, by each method's own estimate.");
 }
 

@@ -10,13 +10,19 @@
 namespace linden::report {
 namespace {
 
+/// Products in several formats are told apart by the format's first word.
+std::string name_of(Value kernel) {
+  const std::string name = kernel["kernel"].text(), detail = kernel["detail"].text();
+  return name == "spmv" ? fmt::format("spmv ({})", detail.substr(0, detail.find_first_of(" ,"))) : name;
+}
+
 Plot roofline(Value json, const std::string& precision) {
   Plot plot{{"flops for each byte", Spacing::decades}, {"Gflop/s", Spacing::decades}};
   double least = 0.1, most = 10;
   for (const Value kernel : json["kernels"].items()) {
     const double intensity = kernel["intensity"].number();
     if (kernel["precision"].text() != precision || !(intensity > 0)) continue;
-    Series& series = plot.named(kernel["kernel"].text());
+    Series& series = plot.named(name_of(kernel));
     series.style = Series::Style::dots;
     series.points.push_back({intensity, kernel["gflops"].number()});
     least = std::min(least, intensity), most = std::max(most, intensity);
@@ -77,12 +83,12 @@ void bench_roofline_page(const Run& run, Page& page) {
     if (precision == "double")
       page.add_fact("bandwidth", with_unit(roof["bytes_per_second"].number(), "B/s"));
     page.add_fact("peak in " + precision, with_unit(1e9 * roof["gflops"].number(), "flop/s"));
-    page.add_figure("Roofline in " + precision + " precision", draw(roofline(json, precision)));
+    page.add_figure("Roofline in " + precision + " precision", draw(roofline(json, precision)), "A kernel above the roof kept some of its data in cache.");
   }
   Bars shares;
   for (const Value kernel : json["kernels"].items()) {
     const double share = kernel["roofline_fraction"].number();
-    shares.bars.push_back({kernel["kernel"].text() + ", " + kernel["precision"].text(), share, percent(share),
+    shares.bars.push_back({name_of(kernel) + ", " + kernel["precision"].text(), share, percent(share),
                            kernel["bound"].text() == "memory" ? 0 : 1});
   }
   page.add_figure("Share of the roof", draw(shares),

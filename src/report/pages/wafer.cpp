@@ -1,5 +1,7 @@
 // The pages of the `wafer` commands.
 
+#include <fmt/core.h>
+
 #include "report/pages/pages.hpp"
 
 namespace linden::report {
@@ -65,7 +67,7 @@ void wafer_sweep_page(const Run& run, Page& page) {
         time.named(pipeline + " pipeline")
             .points.push_back({pes, 1e6 * trial["modelled_product_seconds"].number()});
         for (const std::string part : {"product", "compute"}) {
-          Series& line = efficiency.named(pipeline + ", " + part);
+          Series& line = efficiency.named(fmt::format("{}, {}", pipeline, part));
           line.points.push_back({pes, 100 * trial["efficiency"][part].number()});
           line.colour = pipeline == "host";
           line.style = part == "compute" ? Series::Style::dashed : Series::Style::solid;
