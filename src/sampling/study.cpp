@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/fail.hpp"
+#include "core/trace.hpp"
 #include "fem/simulation/recorder.hpp"
 #include "sampling/run/results.hpp"
 
@@ -98,6 +99,7 @@ void Study::resume() {
 }
 
 void Study::add_level() {
+  const trace::Span span(trace::Kind::phase, "set up a level", "level", level_count());
   const int index = level_count(), refinements = orders_.first_refinements + index;
   context_.comm().together([&] {
     const Mesh& mesh = (*meshes_)[refinements];

@@ -138,6 +138,13 @@ class Report(CommandTest):
                 self.assertIn(title, self.figures(*line.split()))
                 self.assertEqual("modelled, not measured.</p>" in self.page, line.startswith("wafer"))
 
+    def test_sampling_has_a_dot_for_each_level(self):
+        random = {"random": {"g": {"length": 0.3, "variance": 0.5}}, "equation": {"diffusion": "exp(g)"}}
+        case = self.case("quad4", [4, 4], refine=2, probes={MARKUP: [0.4, 0.5]}, **random)
+        variances = self.figures("sample", case, "--rmse", 0.05)["Variance by level"]
+        self.assertEqual(len(variances.findall(SVG + "circle")), len(self.result["levels"]))
+        self.assertIn(MARKUP, texts(variances))
+
     def test_the_load_has_a_pixel_for_each_pe(self):
         rows = pixels(self.figures("wafer", "spmv", "stencil:5:8", "--grid", "4x2")["The wafer's load"])
         self.assertEqual([len(split(row)) for row in rows], [4, 4])

@@ -16,9 +16,7 @@ constexpr int light_shift = value_bits, piece_shift = light_shift + light_bits,
 
 constexpr std::int64_t largest(int bits) { return (std::int64_t{1} << bits) - 1; }
 std::int64_t quantized(double share, int bits) {
-  return share > 0
-             ? std::llround(std::min(share, 1.0) * static_cast<double>(largest(bits)))
-             : 0;
+  return share > 0 ? std::llround(std::min(share, 1.0) * static_cast<double>(largest(bits))) : 0;
 }
 
 Point unit(const Point& x) {

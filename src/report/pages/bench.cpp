@@ -92,8 +92,9 @@ void bench_solver_page(const Run& run, Page& page) {
     plot.level = {"tolerance", one["config"]["tolerance"].number()};
   }
   page.add_figure("Time to the answer", draw(times),
-                  json["solves"].number() > 1 ? "One set-up and " + json["solves"].text() + " solves, on a logarithmic scale."
-                                              : "Set-up and solve, on a logarithmic scale.");
+                  json["solves"].number() > 1
+                      ? "One set-up and " + json["solves"].text() + " solves, on a logarithmic scale."
+                      : "Set-up and solve, on a logarithmic scale.");
   page.add_figure("Convergence", draw(plot), "Of the quickest, by each method's own estimate.");
 }
 

@@ -83,7 +83,8 @@ void bench_roofline_page(const Run& run, Page& page) {
     if (precision == "double")
       page.add_fact("bandwidth", with_unit(roof["bytes_per_second"].number(), "B/s"));
     page.add_fact("peak in " + precision, with_unit(1e9 * roof["gflops"].number(), "flop/s"));
-    page.add_figure("Roofline in " + precision + " precision", draw(roofline(json, precision)), "A kernel above the roof kept some of its data in cache.");
+    page.add_figure("Roofline in " + precision + " precision", draw(roofline(json, precision)),
+                    "A kernel above the roof kept some of its data in cache.");
   }
   Bars shares;
   for (const Value kernel : json["kernels"].items()) {

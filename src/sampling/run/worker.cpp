@@ -1,5 +1,7 @@
 #include "sampling/run/worker.hpp"
 
+#include "core/trace.hpp"
+
 namespace linden::sampling {
 namespace {
 
@@ -37,6 +39,7 @@ void Worker::run(const Span& task, double* records) {
 }
 
 void Worker::run_batch(const Span& batch, double* records) {
+  const trace::Span span(trace::Kind::phase, "a batch of samples", "level", batch.level);
   const int level = batch.level, count = static_cast<int>(batch.count),
             stride = Record::size(orders_.quantities);
   Station& fine = stations_.at(level);
