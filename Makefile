@@ -13,6 +13,7 @@ DEVICES ?= cuda hip
 .PHONY: all run configure-checked test test-sycl gpu-check lint format docs bench bench-spmv bench-solvers bench-assembly bench-ranks bench-reuse bench-handover bench-wafer clean
 .PHONY: sanitize fuzz picture bench-files bench-linpack bench-sampling
 .PHONY: library install package test-install test-clang test-mpich test-no-mpi test-aarch64 bench-python
+.PHONY: bench-roofline bench-scaling bench-model check-model
 .NOTPARALLEL:
 
 all:
@@ -79,6 +80,7 @@ picture: all
 	$(PYTHON) scripts/picture.py docs/pipe.svg
 
 bench: bench-spmv bench-solvers bench-reuse bench-ranks bench-handover bench-assembly
+bench: bench-roofline bench-scaling bench-model check-model
 
 bench-spmv bench-solvers bench-assembly bench-ranks bench-linpack: bench-%: all
 	@scripts/install-deps.sh bench
@@ -102,6 +104,21 @@ bench-sampling: all
 bench-handover: all
 	@cmake --build build --parallel $(JOBS) --target bench_handover
 	build/benchmarks/handover/handover $(ARGS)
+
+bench-roofline: all
+	build/linden bench roofline $(ARGS)
+
+bench-scaling: all
+	OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 mpirun build/linden bench scaling $(ARGS)
+
+bench-model: all
+	$(PYTHON) benchmarks/scaling_model.py
+
+check-model:
+	@scripts/install-deps.sh build smpi
+	@test -f build/smpi/build.ninja || cmake -S benchmarks/smpi -B build/smpi -G Ninja
+	@cmake --build build/smpi --parallel $(JOBS)
+	$(PYTHON) benchmarks/smpi/check.py build/smpi/on_smpi.so $(ARGS)
 
 bench-wafer: all
 	build/linden wafer sweep $(ARGS)

@@ -70,6 +70,10 @@ groups[fuzz]="
   libclang-rt-19-dev
   python3
 "
+groups[smpi]="
+  libsimgrid-dev
+  python3
+"
 groups[bench]="
   gmsh
   hpcc

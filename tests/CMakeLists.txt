@@ -5,7 +5,7 @@ find_package(ZLIB REQUIRED)
 # One program holds the tests of the library; `tests/` mirrors `src/`.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(linden_tests ${sources})
-target_link_libraries(linden_tests PRIVATE linden_library linden_c linden_wafer GTest::gtest ZLIB::ZLIB)
+target_link_libraries(linden_tests PRIVATE linden_library linden_c linden_bench linden_wafer GTest::gtest ZLIB::ZLIB)
 target_include_directories(linden_tests PRIVATE .)
 linden_compile_options(linden_tests)
 # Tests spend their time in the library, so they are compiled for a quick build.

@@ -1,1 +1,1 @@
-linden_folder(bench USES linden_fem linden_solve)
+linden_folder(bench USES linden_fem linden_io linden_solve)

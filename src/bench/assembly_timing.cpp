@@ -3,7 +3,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "bench/best_time.hpp"
 #include "core/hash.hpp"
 #include "core/parallel.hpp"
 #include "fem/assembly/transport.hpp"
@@ -54,7 +53,7 @@ AssemblyTiming time_assembly(const Mesh& mesh, const AssemblyOptions& options) {
   Vector<double> b(mesh.layout());
   const double sum = sum_of_entries(assembler.assemble({}, b));  // Not timed: it finds the matrix cleared.
   const Effort effort = is_slow(mesh.layout().executor()) ? Effort{1, 0} : Effort{3, 0.05};
-  return {pattern, best_time(mesh.layout(), effort, [&] { assembler.assemble({}, b); }), sum};
+  return {pattern, cost_of(mesh.layout(), effort, [&] { assembler.assemble({}, b); }), sum};
 }
 
 std::vector<LinearFieldRun> solve_linear_field(const Mesh& mesh, const std::vector<Json>& solvers) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "bench/best_time.hpp"
 #include "fem/assembly/options.hpp"
 #include "linden/solver.hpp"
 #include "mesh/mesh.hpp"
@@ -15,8 +16,8 @@ Mesh sample_mesh(const Executor& executor, const Communicator& comm, ElementType
 
 struct AssemblyTiming {
   double pattern_seconds;
-  double seconds;  ///< The best of several assemblies, each of which first clears the matrix.
-  double sum;      ///< Of the entries, which should be the volume.
+  Cost cost;   ///< Of an assembly that first clears the matrix.
+  double sum;  ///< Of the entries, which should be the volume.
 };
 
 /// Times the matrix and right-hand side of a SUPG problem that has every term. Collective.

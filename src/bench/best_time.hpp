@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "comm/communicator.hpp"
+#include "comm/job_meter.hpp"
 #include "core/timer.hpp"
 #include "exec/executor.hpp"
 #include "linden/layout.hpp"
@@ -21,13 +21,19 @@ inline bool is_slow(const Executor& executor) {
   return executor.name() == "reference" || executor.name() == "emulated";
 }
 
-/// The shortest time from all ranks starting `work` to all their executors having finished. Collective.
-template <class Work>
-double best_time(const Layout& layout, Effort effort, const Work& work) {
+struct NoPreparation {
+  void operator()() const {}
+};
+
+/// The shortest time from all ranks starting `work` to all their executors having finished. `prepare` comes
+/// before each run, and is not timed. Collective.
+template <class Work, class Prepare = NoPreparation>
+double best_time(const Layout& layout, Effort effort, const Work& work, const Prepare& prepare = {}) {
   const Communicator& comm = layout.comm();
   double best = std::numeric_limits<double>::infinity(), spent = 0;
-  layout.executor().synchronize();
   for (int run = 0; run < effort.runs || spent < effort.seconds; ++run) {
+    prepare();
+    layout.executor().synchronize();
     comm.barrier();
     const Timer timer;
     work();
@@ -38,6 +44,23 @@ double best_time(const Layout& layout, Effort effort, const Work& work) {
     spent += seconds;
   }
   return best;
+}
+
+struct Cost {
+  double seconds = 0;  ///< Of the best run.
+  Energy energy;       ///< The mean of the runs, as the counters are too coarse for one.
+};
+
+/// `best_time`, and the energy. Collective.
+template <class Work, class Prepare = NoPreparation>
+Cost cost_of(const Layout& layout, Effort effort, const Work& work, const Prepare& prepare = {}) {
+  JobMeter meter(layout.comm());
+  int runs = 0;
+  const double seconds = best_time(layout, effort, work, [&] {
+    prepare();
+    ++runs;
+  });
+  return {seconds, meter.read() / runs};
 }
 
 }  // namespace linden::bench

@@ -16,7 +16,8 @@ std::int64_t last_level_cache_bytes() {
 #endif
 }
 
-/// For this rank's two arrays together.
+}  // namespace
+
 std::int64_t stream_bytes(const Executor& executor, const Communicator& comm) {
   constexpr std::int64_t mib = 1 << 20;
   if (is_slow(executor)) return 4 * mib;
@@ -26,17 +27,21 @@ std::int64_t stream_bytes(const Executor& executor, const Communicator& comm) {
          comm.split_by_node().size();
 }
 
-}  // namespace
-
-double memory_roof(const Executor& executor, const Communicator& comm) {
+template <class T>
+double memory_roof(const Executor& executor, const Communicator& comm, Memory memory) {
   const Layout layout(executor, comm,
-                      static_cast<LocalIndex>(stream_bytes(executor, comm) / (2 * sizeof(double))));
-  Vector<double> x(layout, 1.0), y(layout, 1.0);
-  Totals<double> xy(layout);
+                      static_cast<LocalIndex>(stream_bytes(executor, comm) / (2 * sizeof(T))));
+  const Array<T> x(executor, layout.owned(), memory), y(executor, layout.owned(), memory);
+  for (T* array : {x.data(), y.data()}) map(layout, kernels::Fill<T>{1, array});
+  Totals<T> xy(layout);
   const Effort effort = is_slow(executor) ? Effort{1, 0} : Effort{4, 0.1};
-  const double array_bytes = sizeof(double) * static_cast<double>(layout.global());
-  return std::max(2 * array_bytes / best_time(layout, effort, [&] { dot(x, y, xy); }),
-                  3 * array_bytes / best_time(layout, effort, [&] { axpy(1.0, x, y); }));
+  const double reading = best_time(layout, effort, [&] { xy.compute(kernels::Dot<T>{x.data(), y.data()}); });
+  const double updating =
+      best_time(layout, effort, [&] { map(layout, kernels::Axpby<T>{T(1), T(1), x.data(), y.data()}); });
+  return sizeof(T) * static_cast<double>(layout.global()) * std::max(2 / reading, 3 / updating);
 }
+
+template double memory_roof<double>(const Executor&, const Communicator&, Memory);
+template double memory_roof<float>(const Executor&, const Communicator&, Memory);
 
 }  // namespace linden::bench

@@ -2,7 +2,6 @@
 
 #include <optional>
 
-#include "bench/best_time.hpp"
 #include "sparse/fast_matrix.hpp"
 
 namespace linden::bench {
@@ -15,7 +14,7 @@ ProductTiming time_product(const Matrix<T>& A, const StorageOptions& options, co
   ProductTiming timing;
   timing.setup_seconds = best_time(layout, {1, 0}, [&] { fast.emplace(A, options); });
   const Effort effort = is_slow(layout.executor()) ? Effort{3, 0} : Effort{40, 0.2};
-  timing.seconds = best_time(layout, effort, [&] { fast->apply(x, y); });
+  timing.cost = cost_of(layout, effort, [&] { fast->apply(x, y); });
   timing.format = fast->owned().name();
   layout.comm().broadcast(timing.format, layout.owner(0));
   timing.flops = (is_complex<T> ? 8.0 : 2.0) * static_cast<double>(A.nonzeros()) * x.columns();

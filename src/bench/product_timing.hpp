@@ -2,13 +2,14 @@
 
 #include <string>
 
+#include "bench/best_time.hpp"
 #include "linden/matrix.hpp"
 #include "sparse/formats/product.hpp"
 
 namespace linden::bench {
 
 struct ProductTiming {
-  double seconds = 0;  ///< The best single product.
+  Cost cost;  ///< Of a single product.
   double setup_seconds = 0;
   std::string format;  ///< Of the first rank that has rows.
   double flops = 0;

@@ -4,15 +4,17 @@
 #include <filesystem>
 
 #include "core/fail.hpp"
+#include "core/parallel.hpp"
 #include "core/trace.hpp"
 #include "mesh/read.hpp"
 #include "report/exhibits.hpp"
-#include "sparse/stencil.hpp"
 
 namespace linden::cli {
 namespace {
 
 constexpr std::string_view stencil_prefix = "stencil:";
+
+}  // namespace
 
 Stencil parse_stencil(std::string_view name) {
   Stencil stencil{};
@@ -24,8 +26,6 @@ Stencil parse_stencil(std::string_view name) {
     fail("{}: expected stencil:POINTS:SIDE, such as stencil:7:100", name);
   return stencil;
 }
-
-}  // namespace
 
 void add_matrix_argument(Flags& flags, std::string& matrix) {
   flags.add("MATRIX", matrix, "",
@@ -71,18 +71,60 @@ std::optional<io::Entries> load_vector(const Invocation& invocation, const std::
   return entries;
 }
 
-void check_output(const Invocation& invocation, const std::string& path,
-                  std::initializer_list<std::string> inputs) {
-  if (path.empty()) return;
-  const Communicator& comm = invocation.context().comm();
-  comm.together([&] {
+void refuse_to_replace(const Invocation& invocation, const std::string& path,
+                       std::initializer_list<std::string> inputs) {
+  invocation.context().comm().together([&] {
     std::error_code missing;
     for (const std::string& input : inputs) {
       if (std::filesystem::equivalent(path, input, missing))
         fail("{}: the output would replace the input {}; choose another name", path, input);
     }
   });
-  io::check_writable(comm, path);
+}
+
+void check_output(const Invocation& invocation, const std::string& path,
+                  std::initializer_list<std::string> inputs) {
+  if (path.empty()) return;
+  refuse_to_replace(invocation, path, inputs);
+  io::check_writable(invocation.context().comm(), path);
+}
+
+template <class T>
+void require_square(const io::MatrixFile& file, const Matrix<T>& A) {
+  if (A.rows() != A.columns())
+    fail("{}: the matrix is {} by {}, but only a square one can be solved", file.origin, A.rows(),
+         A.columns());
+}
+
+// Summed on the host so that no fast format is built for one product.
+template <class T>
+Vector<T> row_sums(const Matrix<T>& A, std::string_view name) {
+  HostVector<T> sums(A.layout().owned());
+  A.layout().comm().together([&] {
+    for_each_row(A.data().owned.offsets(), [&](LocalIndex row) {
+      Wide<T> sum = 0;
+      for (const Csr<T>* block : {&A.data().owned, &A.data().ghost}) {
+        for (Offset k = block->begin(row); k < block->end(row); ++k) sum += block->value(k);
+      }
+      sums[row] = static_cast<T>(sum);
+      if (!is_finite(sums[row]))
+        fail("{}: the sum of row {} overflows, so A·1 cannot be b; give --rhs", name,
+             A.layout().first() + row + 1);
+    });
+  });
+  return Vector<T>(A.layout(), sums);
+}
+
+std::shared_ptr<const Vector<double>> to_coordinates(const Layout& unknowns, io::Entries entries) {
+  if (entries.columns > 3 || unknowns.global() % entries.rows != 0) {
+    fail(
+        "{}: coordinates need 1 to 3 columns and a row for each node, with the matrix's {} rows shared "
+        "equally "
+        "among the nodes; these are {} by {}",
+        entries.origin, unknowns.global(), entries.rows, entries.columns);
+  }
+  const Layout nodes = Layout::even(unknowns.executor(), unknowns.comm(), entries.rows);
+  return std::make_shared<const Vector<double>>(io::to_vector<double>(nodes, std::move(entries)));
 }
 
 template <class T>
@@ -103,9 +145,11 @@ void exhibit(const Invocation& invocation, const Matrix<T>& A, const io::MatrixF
   if (file.renumbering) exhibits->sparsity.note += " The rows are numbered as the ranks hold them.";
 }
 
-#define INSTANTIATE(T)                                                      \
-  template std::string describe_matrix(std::string_view, const Matrix<T>&); \
-  template void exhibit(const Invocation&, const Matrix<T>&, const io::MatrixFile&);
+#define INSTANTIATE(T)                                                               \
+  template void require_square(const io::MatrixFile&, const Matrix<T>&);             \
+  template void exhibit(const Invocation&, const Matrix<T>&, const io::MatrixFile&); \
+  template Vector<T> row_sums(const Matrix<T>&, std::string_view);                   \
+  template std::string describe_matrix(std::string_view, const Matrix<T>&);
 LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace linden::cli

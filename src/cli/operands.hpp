@@ -5,6 +5,7 @@
 #include "cli/command.hpp"
 #include "io/files.hpp"
 #include "linden/error.hpp"
+#include "sparse/stencil.hpp"
 
 namespace linden::cli {
 
@@ -12,6 +13,7 @@ void add_matrix_argument(Flags& flags, std::string& matrix);
 void add_precision_flag(Flags& flags, std::string& precision);
 
 bool names_a_stencil(std::string_view name);
+Stencil parse_stencil(std::string_view name);
 /// Collective.
 bool names_a_mesh(const Invocation& invocation, const std::string& path);
 
@@ -22,9 +24,22 @@ io::MatrixFile load_matrix(const Invocation& invocation, const std::string& name
 /// Nothing if no file is named. Collective.
 std::optional<io::Entries> load_vector(const Invocation& invocation, const std::string& path);
 
+/// Refuses an output that is one of `inputs`. Collective.
+void refuse_to_replace(const Invocation& invocation, const std::string& path,
+                       std::initializer_list<std::string> inputs);
 /// Refuses an output that cannot be written, or that is one of `inputs`. Empty names are skipped. Collective.
 void check_output(const Invocation& invocation, const std::string& path,
                   std::initializer_list<std::string> inputs);
+
+template <class T>
+void require_square(const io::MatrixFile& file, const Matrix<T>& A);
+
+/// A·1, the right-hand side where none is given. Collective.
+template <class T>
+Vector<T> row_sums(const Matrix<T>& A, std::string_view name);
+
+/// The nodes' positions, from what `--coordinates` named. Collective.
+std::shared_ptr<const Vector<double>> to_coordinates(const Layout& unknowns, io::Entries entries);
 
 /// Such as "a.mtx: 100 rows, 460 nonzeros, real".
 template <class T>

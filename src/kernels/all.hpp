@@ -2,6 +2,7 @@
 
 #include "kernels/fixing.hpp"
 #include "kernels/krylov.hpp"
+#include "kernels/peak.hpp"
 #include "kernels/product.hpp"
 #include "kernels/split.hpp"
 #include "kernels/triangle.hpp"
@@ -31,7 +32,7 @@ LINDEN_HOST_INLINE void visit_kernels(Visitor& visitor) {
   visit_kernels_of<double>(visitor);
   visit_kernels_of<float>(visitor);
   visit_kernels_of<Complex>(visitor);
-  visit(visitor, List<ImposeValues>{});
+  visit(visitor, List<ImposeValues, MultiplyAdds<double>, MultiplyAdds<float>>{});
   visit(visitor, List<Scale<double, float>, Scale<float, double>, WidenDot>{});
 }
 

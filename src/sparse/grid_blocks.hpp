@@ -19,13 +19,15 @@ class GridBlocks {
   std::vector<GlobalIndex> nodes(int rank) const;
   GlobalIndex number(GlobalIndex natural) const;
 
- private:
+  /// The blocks along each axis. Ranks run along x, then y, then z.
+  const std::array<int, 3>& blocks() const { return blocks_; }
   /// One block's extent along an axis.
   struct Range {
     GlobalIndex first, size;
   };
   Range range(int axis, GlobalIndex block) const;
 
+ private:
   int dimensions_;
   std::array<GlobalIndex, 3> sides_;
   std::array<int, 3> blocks_{1, 1, 1};

@@ -13,13 +13,11 @@
 namespace linden {
 namespace {
 
-int dimensions(Stencil stencil) { return stencil.points == 5 || stencil.points == 9 ? 2 : 3; }
-
 class Neighbourhood {
  public:
   explicit Neighbourhood(Stencil stencil) : side_(stencil.side) {
-    const int depth = dimensions(stencil) - 2;
-    const bool corners = stencil.points == 9 || stencil.points == 27;
+    const int depth = stencil.dimensions() - 2;
+    const bool corners = stencil.has_corners();
     for (int z = -depth; z <= depth; ++z) {
       for (int y = -1; y <= 1; ++y) {
         for (int x = -1; x <= 1; ++x) {
@@ -56,15 +54,15 @@ class Neighbourhood {
 };
 
 template <class T>
-Layout natural_layout(const Context& context, Stencil stencil) {
-  constexpr std::array known{5, 7, 9, 27};
-  if (std::find(known.begin(), known.end(), stencil.points) == known.end())
-    fail("a stencil has 5, 7, 9 or 27 points, not {}", stencil.points);
-  if (stencil.side < 1) fail("a stencil's side must be at least 1, not {}", stencil.side);
-  const double size = std::pow(stencil.side, dimensions(stencil));
-  require_capacity(context.comm(), fmt::format("stencil:{}:{}", stencil.points, stencil.side), size,
-                   size * stencil.points * (sizeof(T) + sizeof(GlobalIndex) + sizeof(LocalIndex)));
-  return Layout::even(context, std::llround(size));
+Layout natural_layout(const Executor& executor, const Communicator& comm, Stencil stencil) {
+  require_valid(stencil);
+  require_capacity(comm, fmt::format("stencil:{}:{}", stencil.points, stencil.side), stencil.rows(),
+                   stencil.rows() * stencil.points * (sizeof(T) + sizeof(GlobalIndex) + sizeof(LocalIndex)));
+  return Layout::even(executor, comm, std::llround(stencil.rows()));
+}
+
+const Executor& executor_for(const Context& context, Stencil stencil) {
+  return context.executor_for(std::llround(std::clamp(stencil.rows(), 0.0, 1e18)));
 }
 
 /// Row i is that of the node `node_of(i)`, and `column_of` numbers a node.
@@ -102,16 +100,28 @@ Matrix<T> in_natural_order(const Layout& layout, Stencil stencil) {
 
 }  // namespace
 
+void require_valid(Stencil stencil) {
+  constexpr std::array known{5, 7, 9, 27};
+  if (std::find(known.begin(), known.end(), stencil.points) == known.end())
+    fail("a stencil has 5, 7, 9 or 27 points, not {}", stencil.points);
+  if (stencil.side < 1) fail("a stencil's side must be at least 1, not {}", stencil.side);
+}
+
 template <class T>
 Matrix<T> make_stencil(const Context& context, Stencil stencil) {
-  return in_natural_order<T>(natural_layout<T>(context, stencil), stencil);
+  return in_natural_order<T>(natural_layout<T>(executor_for(context, stencil), context.comm(), stencil),
+                             stencil);
 }
 
 BlockStencil make_block_stencil(const Context& context, Stencil stencil) {
-  const Layout natural = natural_layout<double>(context, stencil);
-  const GridBlocks blocks(dimensions(stencil), stencil.side, context.ranks());
+  return make_block_stencil(executor_for(context, stencil), context.comm(), stencil);
+}
+
+BlockStencil make_block_stencil(const Executor& executor, const Communicator& comm, Stencil stencil) {
+  const Layout natural = natural_layout<double>(executor, comm, stencil);
+  const GridBlocks blocks(stencil.dimensions(), stencil.side, comm.size());
   if (blocks.are_slabs()) return {in_natural_order<double>(natural, stencil)};
-  const std::vector<GlobalIndex> nodes = blocks.nodes(context.rank());
+  const std::vector<GlobalIndex> nodes = blocks.nodes(comm.rank());
   Redistribution renumbering(natural, natural.executor(), nodes);
   const Layout layout = renumbering.to();
   GlobalRows<double> rows = make_rows<double>(

@@ -1,11 +1,9 @@
 #include <fmt/core.h>
 
-#include <charconv>
-#include <cmath>
-
 #include "bench/assembly_timing.hpp"
 #include "cli/command.hpp"
-#include "core/fail.hpp"
+#include "cli/energy_report.hpp"
+#include "cli/lists.hpp"
 #include "core/timer.hpp"
 #include "exec/cpu/levels.hpp"
 #include "exec/executor.hpp"
@@ -15,28 +13,6 @@ namespace linden::cli {
 namespace {
 
 using Scatter = AssemblyOptions::Scatter;
-
-std::vector<std::string_view> split(std::string_view list) {
-  std::vector<std::string_view> words;
-  if (list == "none") return words;
-  for (std::size_t begin = 0; begin <= list.size(); begin += words.back().size() + 1)
-    words.push_back(list.substr(begin, list.find(',', begin) - begin));
-  return words;
-}
-
-std::vector<int> counts(std::string_view flag, std::string_view list) {
-  std::vector<int> numbers;
-  for (const std::string_view word : split(list)) {
-    double value = 0;
-    const char* end = word.data() + word.size();
-    if (std::from_chars(word.data(), word.data() + word.size(), value).ptr != end ||
-        !(value >= 1 && value <= 2e9) || value != std::floor(value)) {
-      fail("{} takes whole numbers from 1 to 2e9 with commas between, or none; not \"{}\"", flag, word);
-    }
-    numbers.push_back(static_cast<int>(value));
-  }
-  return numbers;
-}
 
 class BenchAssembly final : public Command {
  public:
@@ -97,27 +73,31 @@ class BenchAssembly final : public Command {
   }
 
   void time(const Mesh& mesh, const AssemblyOptions& options) {
-    const auto [pattern, seconds, sum] = bench::time_assembly(mesh, options);
+    const auto [pattern, cost, sum] = bench::time_assembly(mesh, options);
+    const double seconds = cost.seconds;
     const GlobalIndex cells = mesh.global_cells();
     const BackendInfo& backend = mesh.layout().executor().info();
     const std::string& lanes = backend.kind == BackendInfo::Kind::cpu ? backend.detail : backend.name;
     const std::string_view element = traits(mesh.cells[0].type).name;
     const char* scatter = options.scatter == Scatter::colours ? "colours" : "atomics";
-    runs_.append(Json::object({{"element", element},
-                               {"cells", cells},
-                               {"lanes", lanes},
-                               {"pack", options.pack},
-                               {"scatter", scatter},
-                               {"pattern_seconds", pattern},
-                               {"seconds", seconds},
-                               {"sum", sum}}));
-    constexpr std::string_view row = "{:9}{:>11}  {:10}{:>7}  {:8}{:>10}{:>10}{:>11}\n";
+    runs_.append(
+        Json::object({{"element", element},
+                      {"cells", cells},
+                      {"lanes", lanes},
+                      {"pack", options.pack},
+                      {"scatter", scatter},
+                      {"pattern_seconds", pattern},
+                      {"seconds", seconds},
+                      {"joules", joules_json(cost.energy, static_cast<double>(mesh.layout().global()))},
+                      {"sum", sum}}));
+    constexpr std::string_view row = "{:9}{:>11}  {:10}{:>7}  {:8}{:>10}{:>10}{:>11}{:>10}\n";
     if (run_table_.empty())
       run_table_ = "\n" + fmt::format(row, "element", "cells", "lanes", "pack", "scatter", "pattern",
-                                      "assemble", "a million");
-    run_table_ += fmt::format(
-        row, element, cells, lanes, options.pack > 0 ? std::to_string(options.pack) : "auto", scatter,
-        duration(pattern), duration(seconds), duration(1e6 * seconds / static_cast<double>(cells)));
+                                      "assemble", "a million", "energy");
+    run_table_ +=
+        fmt::format(row, element, cells, lanes, options.pack > 0 ? std::to_string(options.pack) : "auto",
+                    scatter, duration(pattern), duration(seconds),
+                    duration(1e6 * seconds / static_cast<double>(cells)), joules_cell(cost.energy));
   }
 
   void solve(const Context& context, ElementType element, int size, const Json& automatic) {

@@ -2,6 +2,7 @@
 
 #include "bench/memory_roof.hpp"
 #include "bench/product_timing.hpp"
+#include "cli/energy_report.hpp"
 #include "cli/operands.hpp"
 #include "linden/io.hpp"
 #include "solve/config.hpp"
@@ -42,23 +43,27 @@ class BenchSpmv final : public Command {
  private:
   static void report(const Invocation& invocation, const Layout& layout, const std::string& matrix,
                      const bench::ProductTiming& timing, double roof) {
-    const double gflops = timing.flops / timing.seconds / 1e9;
-    const double bandwidth = static_cast<double>(timing.bytes) / timing.seconds, fraction = bandwidth / roof;
-    Json json = Json::object({{"seconds", timing.seconds},
+    const double gflops = timing.flops / timing.cost.seconds / 1e9;
+    const double bandwidth = static_cast<double>(timing.bytes) / timing.cost.seconds,
+                 fraction = bandwidth / roof;
+    const auto rows = static_cast<double>(layout.global());
+    Json json = Json::object({{"seconds", timing.cost.seconds},
                               {"setup_seconds", timing.setup_seconds},
                               {"format", timing.format},
                               {"gflops", gflops},
                               {"bytes", timing.bytes},
                               {"roof_bytes_per_second", roof},
-                              {"roofline_fraction", fraction}});
+                              {"roofline_fraction", fraction},
+                              {"joules", joules_json(timing.cost.energy, rows)}});
     Summary summary;
     summary.add("matrix", matrix)
         .add("format", fmt::format("{}, made in {}", timing.format, duration(timing.setup_seconds)));
     invocation.describe_machine(layout, json, summary);
-    summary.add("product", fmt::format("{} at best, {:.3g} Gflop/s", duration(timing.seconds), gflops))
+    summary.add("product", fmt::format("{} at best, {:.3g} Gflop/s", duration(timing.cost.seconds), gflops))
         .add("memory", fmt::format("{:.3g} MB at {:.1f} GB/s, {:.0f}% of the measured roof of {:.1f} GB/s",
                                    static_cast<double>(timing.bytes) / 1e6, bandwidth / 1e9, 100 * fraction,
                                    roof / 1e9))
+        .add("energy", joules_text(timing.cost.energy, rows))
         .add("note",
              fraction > 1 ? "above the roof, as the product's data stay at least partly in cache" : "");
     invocation.print(json, summary.text());

@@ -6,6 +6,7 @@
 
 #include "cli/case_file.hpp"
 #include "cli/command.hpp"
+#include "cli/energy_report.hpp"
 #include "cli/progress.hpp"
 #include "report/exhibits.hpp"
 
@@ -31,7 +32,7 @@ std::string describe_work(const Json& report) {
   return fmt::format("{}, with ‖b - A u‖ / ‖b‖ = {:.2e}", text, report.at("residual").number());
 }
 
-std::string summarize(const Json& report) {
+std::string summarize(const Json& report, const std::string& energy) {
   Summary summary;
   summary
       .add("mesh", fmt::format("{}-D, {}, {}", report.at("dimension").integer(),
@@ -44,7 +45,7 @@ std::string summarize(const Json& report) {
   std::vector<std::string> phases;
   for (const Json& phase : report.at("seconds").items())
     if (phase.number() > 0) phases.push_back(phase.key() + ' ' + duration(phase.number()));
-  summary.add("time", fmt::format("{}", fmt::join(phases, ", ")));
+  summary.add("time", fmt::format("{}", fmt::join(phases, ", "))).add("energy", energy);
   if (!report.find("minimum")) return summary.add("result", report.at("status").text()).text();
 
   summary.add("result", report.at("status").text() + " after " + describe_work(report))
@@ -87,9 +88,13 @@ class Simulate final : public Command {
     const auto view = [&](const Mesh& mesh, const Vector<double>& u) {
       if (invocation.exhibits()) invocation.exhibits()->mesh = report::view_field(mesh, u.to_host(), "u");
     };
-    const SimulationResult result = simulate(invocation.context(), description, options, view);
+    JobMeter meter(invocation.context().comm());
+    SimulationResult result = simulate(invocation.context(), description, options, view);
+    const Energy energy = meter.read();
+    const double nodes = result.report.at("nodes").number();
+    result.report.set("joules", joules_json(energy, nodes));
     progress.clear();
-    invocation.print(result.report, summarize(result.report));
+    invocation.print(result.report, summarize(result.report, joules_text(energy, nodes)));
     if (result.converged()) return Exit::done;
     invocation.warn("the goal was missed: " + result.report.at("message").text());
     return Exit::goal_missed;

@@ -1,45 +1,14 @@
 #include <array>
 
+#include "cli/energy_report.hpp"
 #include "cli/operands.hpp"
 #include "cli/progress.hpp"
 #include "core/fail.hpp"
-#include "core/parallel.hpp"
 #include "linden/io.hpp"
 #include "solve/config.hpp"
 
 namespace linden::cli {
 namespace {
-
-/// A 1, summed on the host so that no fast format is built for one product.
-template <class T>
-Vector<T> row_sums(const Matrix<T>& A, std::string_view name) {
-  HostVector<T> sums(A.layout().owned());
-  A.layout().comm().together([&] {
-    for_each_row(A.data().owned.offsets(), [&](LocalIndex row) {
-      Wide<T> sum = 0;
-      for (const Csr<T>* block : {&A.data().owned, &A.data().ghost}) {
-        for (Offset k = block->begin(row); k < block->end(row); ++k) sum += block->value(k);
-      }
-      sums[row] = static_cast<T>(sum);
-      if (!is_finite(sums[row]))
-        fail("{}: the sum of row {} overflows, so A·1 cannot be b; give --rhs", name,
-             A.layout().first() + row + 1);
-    });
-  });
-  return Vector<T>(A.layout(), sums);
-}
-
-std::shared_ptr<const Vector<double>> to_coordinates(const Layout& unknowns, io::Entries entries) {
-  if (entries.columns > 3 || unknowns.global() % entries.rows != 0) {
-    fail(
-        "{}: coordinates need 1 to 3 columns and a row for each node, with the matrix's {} rows shared "
-        "equally "
-        "among the nodes; these are {} by {}",
-        entries.origin, unknowns.global(), entries.rows, entries.columns);
-  }
-  const Layout nodes = Layout::even(unknowns.executor(), unknowns.comm(), entries.rows);
-  return std::make_shared<const Vector<double>>(io::to_vector<double>(nodes, std::move(entries)));
-}
 
 class Solve final : public Command {
  public:
@@ -77,23 +46,23 @@ class Solve final : public Command {
         load_matrix(invocation, matrix_, coordinates_.empty() && !depends_on_numbering(preconditioner));
     if (!vectors.b) vectors.b = std::move(file.right_hand_side);
     return with_scalar(file, {&vectors.b, &vectors.guess}, precision_, [&]<class T>(const Matrix<T>& A) {
-      if (A.rows() != A.columns())
-        fail("{}: the matrix is {} by {}, but only a square one can be solved", file.origin, A.rows(),
-             A.columns());
+      require_square(file, A);
       Problem<T> problem = pose(A, file, std::move(vectors));
       problem.read_seconds = reading.seconds();
       if (!output_.empty()) io::check_writable(A.layout().comm(), output_, A.rows() * problem.b.columns());
 
       progress.show("setting up");
+      JobMeter meter(A.layout().comm());
       const Result result =
           make_solver(A, options, problem.hints)->solve(problem.b, problem.x, progress.callback());
+      const Energy energy = meter.read();
       if (!output_.empty()) {
         progress.show("writing " + output_);
         write_vector(output_, file.to_user(std::move(problem.x)));
       }
       exhibit(invocation, A, file);
       progress.clear();
-      report(invocation, A, problem, result);
+      report(invocation, A, problem, result, energy);
       return result.converged() ? Exit::done : Exit::goal_missed;
     });
   }
@@ -128,7 +97,8 @@ class Solve final : public Command {
 
   template <class T>
   void report(const Invocation& invocation, const Matrix<T>& A, const Problem<T>& problem,
-              const Result& result) const {
+              const Result& result, const Energy& energy) const {
+    const double unknowns = static_cast<double>(A.rows()) * problem.b.columns();
     std::array seconds{problem.read_seconds, result.setup_seconds, result.solve_seconds};
     A.layout().comm().all_reduce(std::span<double>(seconds), Combine::max);
     Json json = Json::object({
@@ -144,6 +114,7 @@ class Solve final : public Command {
         {"reason", result.reason},
         {"config", result.config},
         {"seconds", Json::object({{"read", seconds[0]}, {"setup", seconds[1]}, {"solve", seconds[2]}})},
+        {"joules", joules_json(energy, unknowns)},
     });
     const std::string origin = !rhs_.empty()                 ? rhs_
                                : problem.b_source == matrix_ ? "the matrix file's own right-hand side"
@@ -157,6 +128,7 @@ class Solve final : public Command {
     summary
         .add("time", fmt::format("read {}, set-up {}, solve {}", duration(seconds[0]), duration(seconds[1]),
                                  duration(seconds[2])))
+        .add("energy", joules_text(energy, unknowns))
         .add("result", fmt::format("{} after {}, with ‖b - A x‖ / ‖b‖ = {:.2e}", to_string(result.status),
                                    counted(result.iterations, "iteration"), result.residual))
         .add("cause", result.message)

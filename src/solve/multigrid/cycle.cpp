@@ -19,9 +19,31 @@ Hierarchy<T>::Hierarchy(std::vector<Level<T>> levels, MultigridOptions::Cycle cy
 }
 
 template <class T>
+typename Hierarchy<T>::Work Hierarchy<T>::work() const {
+  double flops = 0, bytes = 0;
+  for (const Level<T>& level : levels_) {
+    const auto rows = static_cast<double>(level.b.layout().global());
+    const double vector = sizeof(T) * level.b.layout().owned();
+    if (&level != &levels_.front()) bytes += 2 * vector;  // The coarse ends of R and P.
+    if (level.inverse) {
+      flops += 2 * rows * rows;
+      bytes += level.inverse->bytes() + 2 * vector;
+      continue;
+    }
+    const int steps = level.smoother->products();
+    flops += steps * (2.0 * level.nonzeros + 4 * rows) + 2 * rows;
+    bytes += steps * (level.A->bytes() + 4 * vector) + 3 * vector;
+    if (!level.P) continue;
+    flops += 2.0 * level.nonzeros + 4.0 * level.transfer_nonzeros + 2 * rows;
+    bytes += level.A->bytes() + level.R->bytes() + level.P->bytes() + 6 * vector;
+  }
+  return {(is_complex<T> ? 4 : 1) * flops, levels_.front().b.layout().comm().sum(bytes)};
+}
+
+template <class T>
 void Hierarchy<T>::cycle(std::size_t index) {
   const trace::Span span(trace::Kind::call, "multigrid level", "level", static_cast<std::int64_t>(index));
-  auto& [b, x, spare, A, inverse, smoother, P, R, nonzeros] = levels_[index];
+  auto& [b, x, spare, A, inverse, smoother, P, R, nonzeros, transfer_nonzeros] = levels_[index];
   if (inverse) return inverse->apply(b, x);
   smoother->before(*A, b, x, spare);
   if (P) {

@@ -16,7 +16,7 @@ struct Level {
   std::unique_ptr<Smoother<T>> smoother;
   /// From and to the next level, if there is one.
   std::unique_ptr<const FastMatrix<T>> P, R;
-  Offset nonzeros = 0;
+  Offset nonzeros = 0, transfer_nonzeros = 0;  ///< Of A and of P, over all ranks.
 };
 
 /// The levels, finest first, and the way through them.
@@ -32,6 +32,12 @@ class Hierarchy {
   void set_growth(double factor) { growth_ = factor; }
   /// Collective.
   void cycle() { cycle(0); }
+
+  struct Work {
+    double flops, bytes;
+  };
+  /// Of one V-cycle, over all ranks; each pass moves what it uses once. Collective.
+  Work work() const;
 
  private:
   /// What a level that is visited twice keeps between the visits.

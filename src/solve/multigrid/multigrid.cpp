@@ -8,11 +8,6 @@ namespace {
 
 using Options = MultigridOptions;
 
-/// Whether the entries, the vectors that they lead to, and their differences fit a float.
-bool suits_single_precision(const Profile& profile) {
-  return profile.smallest_row > 1e-18 && profile.largest_row < 1e18;
-}
-
 /// The least and the largest ratio of a row's diagonal to what it was.
 template <class T>
 std::pair<double, double> growth_range(const HostVector<T>& before, const HostVector<T>& now,

@@ -112,6 +112,7 @@ class LevelBuilder {
       const bool stalled =
           coarse_rows > options_.coarse_rows && coarse_rows > 0.9 * static_cast<double>(A.layout.global());
       if (coarse_rows == 0 || stalled) break;
+      level.transfer_nonzeros = A.layout.comm().sum(P.block.nonzeros());
       const bool from_blocks = levels.size() == 1 && fine_block == 1 && has_few_ghosts();
       if (from_blocks) A.block = {};
       Projection<T> next = from_blocks ? project(system_.matrix(), P, coarsener.block_size())

@@ -22,6 +22,8 @@ class JacobiSteps final : public Smoother<T> {
     for (const Real<T> weight : weights_) step(weight, A, b, x, spare);
   }
 
+  int products() const override { return 2 * static_cast<int>(weights_.size()) - 1; }
+
  private:
   void step(Real<T> weight, const FastMatrix<T>& A, const Vector<T>& b, Vector<T>& x,
             Vector<T>& spare) const {
@@ -60,6 +62,8 @@ class GaussSeidelSteps final : public Smoother<T> {
       axpy(T(1), r, x);
     }
   }
+
+  int products() const override { return 3 * count_ - 1; }
 
  private:
   Sweeps<T> sweeps_;

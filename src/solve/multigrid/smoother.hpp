@@ -14,6 +14,8 @@ class Smoother {
   /// From a zero guess; x need not be set.
   virtual void before(const FastMatrix<T>& A, const Vector<T>& b, Vector<T>& x, Vector<T>& spare) const = 0;
   virtual void after(const FastMatrix<T>& A, const Vector<T>& b, Vector<T>& x, Vector<T>& spare) const = 0;
+  /// Passes over the matrix in `before` and `after` together.
+  virtual int products() const = 0;
 };
 
 /// Steps x += weight d (b - A x), each fused into one product.

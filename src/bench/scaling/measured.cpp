@@ -1,0 +1,140 @@
+#include "bench/best_time.hpp"
+#include "bench/scaling/steps.hpp"
+#include "bench/scaling/sweep.hpp"
+#include "solve/ranks/partition.hpp"
+#include "solve/registry.hpp"
+
+namespace linden::bench {
+namespace {
+
+/// The first `rows` rows and columns of A, on the ranks that have them now.
+template <class T>
+Matrix<T> leading_block(const Matrix<T>& A, GlobalIndex rows) {
+  if (rows == A.rows()) return A;
+  const Layout& whole = A.layout();
+  const Layout layout(
+      whole.executor(), whole.comm(),
+      static_cast<LocalIndex>(std::clamp<GlobalIndex>(rows - whole.first(), 0, whole.owned())));
+  const GlobalRows<T> all = global_rows(A);
+  GlobalRows<T> kept;
+  for (LocalIndex row = 0; row < layout.owned(); ++row) {
+    for (Offset k = all.offsets[row]; k < all.offsets[row + 1] && all.columns[k] < rows; ++k) {
+      kept.columns.push_back(all.columns[k]);
+      kept.values.push_back(all.values[k]);
+    }
+    kept.offsets.push_back(std::ssize(kept.columns));
+  }
+  return make_matrix(layout, layout, std::move(kept));
+}
+
+/// The first ranks of a context, which work on one size of the subject while the others wait.
+class Team {
+ public:
+  Team(const Context& context, const Executor& executor, const StudyPlan& plan, Scaling scaling, int ranks)
+      : executor_(executor),
+        all_ranks_(context.ranks()),
+        plan_(plan),
+        scaling_(scaling),
+        ranks_(ranks),
+        works_(context.rank() < ranks),
+        comm_(context.comm().split(works_)) {}
+
+  /// Adds a point to each curve of this kind of scaling. Collective over the context's ranks, as are the
+  /// next.
+  void measure(Stencil stencil, std::vector<Curve>& curves) const {
+    const Stencil grid = sized(stencil, plan_, scaling_, ranks_);
+    if (works_ && grid.rows() >= ranks_) time(make_block_stencil(executor_, comm_, grid).matrix, curves);
+  }
+
+  template <class T>
+  void measure(const Matrix<T>& whole, std::vector<Curve>& curves) const {
+    const Matrix<T> A = leading_block(whole, sized(whole.rows(), plan_, scaling_, ranks_));
+    if (A.rows() < ranks_ || A.nonzeros() == 0) return;
+    std::vector<int> weights(ranks_, 1);
+    weights.resize(all_ranks_);
+    const RowGraph graph{*A.data().owned.pattern(), *A.data().ghost.pattern(), *A.data().halo};
+    const Matrix<T> moved =
+        Redistribution::to_ranks(A.layout(), executor_, partition_by_nonzeros(graph, weights, 1)).move(A);
+    if (!works_) return;
+    const Layout layout(executor_, comm_, moved.layout().owned());
+    time(on_layouts(layout, layout, moved), curves);
+  }
+
+ private:
+  template <class T>
+  void time(const Matrix<T>& A, std::vector<Curve>& curves) const {
+    const Halo& halo = *A.data().halo;
+    const ScalingPoint point{.ranks = ranks_,
+                             .rows = A.rows(),
+                             .nonzeros = A.nonzeros(),
+                             .neighbours = comm_.max<Offset>(std::ssize(halo.owners())),
+                             .halo_bytes = comm_.max<Offset>(halo.size() * Offset{sizeof(T)}),
+                             .flops = (is_complex<T> ? 8 : 2) * static_cast<double>(A.nonzeros())};
+    for (int storage = 0; storage < std::ssize(plan_.storages); ++storage) {
+      for (const auto order : plan_.orders) {
+        ExchangeOptions exchange = plan_.exchange;
+        exchange.order = order;
+        const System<T> system(with_exchange(A, exchange), plan_.storages[storage]);
+        for (Curve& curve : curves) {
+          if (curve.scaling == scaling_ && curve.storage == storage && curve.order == order)
+            add_point(system, point, curve);
+        }
+      }
+    }
+  }
+
+  template <class T>
+  static void add_point(const System<T>& system, ScalingPoint point, Curve& curve) {
+    const Layout& layout = system.layout();
+    const Json method = curve.operation == Operation::cg
+                            ? Json("cg")
+                            : Json::object({{"type", "gmres"}, {"restart", steps_in_a_run}});
+    const Vector<T> b = noise_vector<T>(layout);
+    Steps<T> steps(b, curve.operation == Operation::spmv ? nullptr : make_method<T>(layout, method));
+    const auto A = system.fast();
+    const auto M = make_preconditioner(system, "jacobi");
+    int taken = 0;
+    // The first run also allocates the method's vectors.
+    const Effort effort = is_slow(layout.executor()) ? Effort{1, 0} : Effort{3, 0.05};
+    const Cost cost = cost_of(layout, effort, [&] { taken = steps.run(*A, *M); }, [&] { steps.prepare(); });
+    if (taken == 0) return;
+    point.seconds = cost.seconds / taken;
+    point.energy = cost.energy / taken;
+    curve.format = A->owned().name();
+    curve.points.push_back(point);
+  }
+
+  const Executor& executor_;
+  int all_ranks_;
+  const StudyPlan& plan_;
+  Scaling scaling_;
+  int ranks_;
+  bool works_;
+  Communicator comm_;
+};
+
+}  // namespace
+
+const Executor& executor_of(const Context& context, const Subject& subject, const StudyPlan& plan) {
+  if (const Stencil* stencil = std::get_if<Stencil>(&subject)) {
+    const double rows_of_a_rank = std::min(stencil->rows() / plan.ranks.front(), 2e9);
+    return context.executor_for(std::llround(rows_of_a_rank) * context.ranks());
+  }
+  return (subject.index() == 1 ? std::get<1>(subject).layout() : std::get<2>(subject).layout()).executor();
+}
+
+std::vector<Curve> measure_scaling(const Context& context, const Subject& subject, const StudyPlan& plan) {
+  const Executor& executor = executor_of(context, subject, plan);
+  std::vector<Curve> curves = empty_curves(subject, plan);
+  for (const Scaling scaling : plan.scalings) {
+    for (const int ranks : plan.ranks) {
+      plan.progress(ranks);
+      const Team team(context, executor, plan, scaling, ranks);
+      std::visit([&](const auto& one) { team.measure(one, curves); }, subject);
+      context.comm().barrier();
+    }
+  }
+  return curves;
+}
+
+}  // namespace linden::bench
