@@ -26,7 +26,8 @@ def linden(size: int, *words: Word, ranks: int = 1, repeats: int = 1, **environm
     launcher: list[Word] = ["mpirun", "--oversubscribe", "-n", str(ranks)] if ranks > 1 else []
     command = [*launcher, programs.BUILD / "linden", "linpack", "--size", str(size), *words, "--json"]
     reports = [programs.run(command, **programs.ALLOW_ROOT, **environment) for _ in range(repeats)]
-    return min((report | report["runs"][0] for report in reports), key=lambda report: report["seconds"])
+    runs: list[Report] = [report | report["runs"][0] for report in reports]
+    return min(runs, key=lambda run: run["seconds"])
 
 
 def hpl_seconds(size: int, block: int, cores: int, **environment: str) -> float:
@@ -36,7 +37,9 @@ def hpl_seconds(size: int, block: int, cores: int, **environment: str) -> float:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "hpccinf.txt").write_text("".join(f"{line}\n" for line in lines))
         variables = os.environ | programs.ALLOW_ROOT | {"OMP_NUM_THREADS": "1"} | environment
-        subprocess.run(["mpirun", "--oversubscribe", "-n", str(cores), "hpcc"], cwd=folder, env=variables, check=True)
+        subprocess.run(
+            ["mpirun", "--oversubscribe", "-n", str(cores), "hpcc"], cwd=folder, env=variables, check=True
+        )
         found = re.search(r"Success=1.*HPL_time=(\S+)", Path(folder, "hpccoutf.txt").read_text(), re.DOTALL)
     if not found:
         raise SystemExit("HPL did not pass its test")
@@ -67,7 +70,13 @@ def against_hpl(arguments: argparse.Namespace) -> None:
         f"Order {size}",
         ["Program", "Seconds", "Gflop/s", "Over HPL as installed", "Over the faster HPL"],
         [
-            [name, f"{time:.2f}", f"{flops / time / 1e9:.0f}", f"{peers[0] / time:.2f}x", f"{min(peers) / time:.2f}x"]
+            [
+                name,
+                f"{time:.2f}",
+                f"{flops / time / 1e9:.0f}",
+                f"{peers[0] / time:.2f}x",
+                f"{min(peers) / time:.2f}x",
+            ]
             for name, time in seconds.items()
         ],
     )
@@ -85,18 +94,33 @@ def uneven(arguments: argparse.Namespace) -> None:
         "Two ranks, even split": run("--threads", "1", *slowed, *even, ranks=2),
         "The fast worker alone": run("--threads", "1"),
     }
-    summed = reports["Two threads, measured shares"]["loss_gflops"]["core_gemm"]
+    # Each run times both workers alone. The highest sum is the least disturbed, and the hardest to meet.
+    summed = max(report["loss_gflops"]["core_gemm"] for report in reports.values())
     print_table(
-        f"Order {arguments.size}; one of two cores SLOWED to {SLOW_PERCENT}%; summed GEMM rate {summed:.0f} Gflop/s",
+        f"Order {arguments.size}; a core SLOWED to {SLOW_PERCENT}%; GEMM sum {summed:.0f} Gflop/s",
         ["Workers", "Gflop/s", "Of the summed GEMM rate"],
-        [[name, f"{report['gflops']:.0f}", f"{report['gflops'] / summed:.0%}"] for name, report in reports.items()],
+        [
+            [name, f"{report['gflops']:.0f}", f"{report['gflops'] / summed:.0%}"]
+            for name, report in reports.items()
+        ],
     )
 
 
 def switches(arguments: argparse.Namespace) -> None:
     """The cores are slowed until the emulated device matters beside them."""
     size = arguments.size // 5
-    setting = ["--backend", "emulated", "--threads", "1", "--grid", "2x1", "--block", "64", "--set", "speeds=[2,2]"]
+    setting = [
+        "--backend",
+        "emulated",
+        "--threads",
+        "1",
+        "--grid",
+        "2x1",
+        "--block",
+        "64",
+        "--set",
+        "speeds=[2,2]",
+    ]
 
     def rate(overlap: str, priority: str) -> str:
         chosen = ("--set", f"overlap={overlap}", "--set", f"priority={priority}")
@@ -106,7 +130,10 @@ def switches(arguments: argparse.Namespace) -> None:
     print_table(
         f"Gflop/s at order {size} on 2 x 1 ranks, each SLOWED to 2%, that share an EMULATED device of 4 MiB",
         ["", "No overlap", "Overlap"],
-        [[name, rate("false", on), rate("true", on)] for name, on in (("No priority", "false"), ("Priority", "true"))],
+        [
+            [name, rate("false", on), rate("true", on)]
+            for name, on in (("No priority", "false"), ("Priority", "true"))
+        ],
     )
 
 
@@ -116,7 +143,9 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; by default all")
     parser.add_argument("--size", type=int, default=8000)
     parser.add_argument("--hpl-block", type=int, default=192)
-    parser.add_argument("--repeats", type=int, default=3, help="of Linden; HPC Challenge is long, and runs once")
+    parser.add_argument(
+        "--repeats", type=int, default=3, help="of Linden; HPC Challenge is long, and runs once"
+    )
     parser.add_argument("--cores", type=int, default=len(os.sched_getaffinity(0)))
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(parts):

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ctime>
 #include <numeric>
 #include <thread>
 
@@ -23,6 +24,12 @@ constexpr Offset row_step = 24;
 constexpr int feeders_per_device = 2;
 /// An idle core looks for work this long before it sleeps; briefly, if a device's threads may want it.
 constexpr double spin_seconds = 10e-3, brief_seconds = 300e-6;
+
+double thread_seconds() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+}
 
 }  // namespace
 
@@ -201,13 +208,12 @@ void Crew::perform(int worker, const Task& task) {
   Worker& self = workers_[worker];
   const Product tile = job.product.rows(task.first, task.rows);
   const double start = clock_.seconds();
-  attempt([&] {
+  attempt_as(self, [&] {
     const trace::Span span(trace::Kind::kernel, task.prepares ? "prepare an update" : "update", "rows",
                            task.rows);
     if (task.prepares) return job.prepare();
     is_core(worker) ? math_.subtract(tile) : device(worker - cores_).subtract(tile, job.urgent);
   });
-  slow_down(self, clock_.seconds() - start);
 
   const std::lock_guard lock(mutex_);
   if (!task.prepares && job.tallied) {
@@ -228,9 +234,11 @@ void Crew::perform(int worker, const Task& task) {
 }
 
 // A slow core is busy, not idle, so it sleeps only where a device's threads may want the processor.
-void Crew::slow_down(Worker& worker, double seconds_worked) {
-  if (worker.speed_percent == 100) return;
-  worker.owed_seconds += seconds_worked * (100.0 / worker.speed_percent - 1);
+void Crew::attempt_as(Worker& worker, const std::function<void()>& work) {
+  if (worker.speed_percent == 100) return attempt(work);
+  const double start = thread_seconds();
+  attempt(work);
+  worker.owed_seconds += (thread_seconds() - start) * (100.0 / worker.speed_percent - 1);
   const Timer wasted;
   if (devices() > 0 && worker.owed_seconds > brief_seconds)
     std::this_thread::sleep_for(std::chrono::duration<double>(worker.owed_seconds));
@@ -282,11 +290,8 @@ void Crew::help_until(const std::function<bool()>& condition) {
 
 void Crew::subtract_now(const Product& product) {
   constexpr double least_to_share = 2e6;
-  if (idle_cores_ == 0 || product.flops() < least_to_share) {
-    const Timer timer;
-    attempt([&] { math_.subtract(product); });
-    return slow_down(workers_[0], timer.seconds());
-  }
+  if (idle_cores_ == 0 || product.flops() < least_to_share)
+    return attempt_as(workers_[0], [&] { math_.subtract(product); });
   const Ticket job = submit({.product = product, .only_for = any_core, .urgent = true});
   while (!job->done) {
     std::unique_lock lock(mutex_);

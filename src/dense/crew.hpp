@@ -111,7 +111,8 @@ class Crew {
   Task take(int worker, const Ticket& job);
   Task take(int worker);
   void perform(int worker, const Task& task);
-  void slow_down(Worker& worker, double seconds_worked);
+  /// Takes as much longer as the worker is to be slowed.
+  void attempt_as(Worker& worker, const std::function<void()>& work);
   void work(int worker);
   void announce();
 

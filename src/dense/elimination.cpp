@@ -36,7 +36,11 @@ Elimination<T>::Elimination(DenseMatrix<T>& A, std::span<GlobalIndex> pivots, Op
       panel_rows_(A.block() + (A.grid().shape.columns > 1 ? A.rows().local_size() : 0)),
       columns_(A.columns().mine().size()) {
   if (A.grid().all.size() > 1) panels_ = touched_memory<T>(crew_, steps_at_once * panel_rows_ * A.stride());
-  if (A.grid().shape.rows > 1) us_ = touched_memory<T>(crew_, std::ssize(columns_) * A.block() * A.stride());
+  if (A.grid().shape.rows > 1) {
+    us_ = touched_memory<T>(crew_, std::ssize(columns_) * A.block() * A.stride());
+    const Offset widest_part = std::ssize(columns_) / (options_.overlap ? exchange_parts : 1) + 1;
+    buffer_ = filled(2 * widest_part * A.block() * A.block(), T(0));
+  }
   if (crew_.devices() > 0 && options_.resident && !columns_.empty() && A.rows().local_size() > 0) {
     std::vector<double> speeds = GemmTrial(crew_, scalar_of<T>, A.block()).devices_then_cores();
     if (options_.shares == Options::Shares::even) std::ranges::fill(speeds, 1);

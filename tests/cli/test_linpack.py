@@ -48,14 +48,18 @@ class Linpack(CommandTest):
 
     def test_refuses_bad_input(self):
         self.assert_refused(["linpack", "--size", 9e6], "memory", "would fit", status=3)
-        self.assert_refused(["linpack", self.put("a", hpl_dat(orders="5 9000000"))], "a:6", "memory", status=3)
+        self.assert_refused(
+            ["linpack", self.put("a", hpl_dat(orders="5 9000000"))], "a:6", "memory", status=3
+        )
         self.assert_refused(["linpack", self.put("b", hpl_dat(ps="2", qs="3"))], "b:11", "6 ranks")
         self.assert_refused(["linpack", self.put("HPL.out", hpl_dat(device=0))], "would replace")
         self.assert_refused(["linpack", "missing.dat"], "missing.dat")
         self.assert_refused(["linpack", "--size", 2.5], "--size", "whole number")
         self.assert_refused(["linpack", "--grid", "2by2"], "--grid", "2x4")
         self.assert_refused(["linpack", "--size", 5, "--time", 5], "give one")
-        self.assert_refused(["linpack", "--size", 5, "--threads", 1, "--set", "speeds=[50,50]"], "speeds has 2")
+        self.assert_refused(
+            ["linpack", "--size", 5, "--threads", 1, "--set", "speeds=[50,50]"], "speeds has 2"
+        )
 
     @needs_mpi
     def test_every_grid_up_to_3_by_2(self):

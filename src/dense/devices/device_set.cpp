@@ -40,8 +40,8 @@ Sight look(std::string_view backend, const Options& options) {
        backend == "auto" ? likely_device_sources() : std::vector<DeviceSource>()) {
     try {
       if (Sight sight = sight_of(source); sight.devices.front().is_gpu) return sight;
-    } catch (
-        const ResourceError&) {  // NOLINT(bugprone-empty-catch): auto passes over what the machine lacks.
+    } catch (const ResourceError&) {
+      continue;  // "auto" passes over what the machine lacks.
     }
   }
   return {};
