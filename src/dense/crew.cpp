@@ -194,8 +194,22 @@ Crew::Task Crew::take(int worker, const Ticket& job) {
   return {.job = job, .first = std::exchange(job->taken_rows, job->taken_rows + rows), .rows = rows};
 }
 
+Crew::Task Crew::take_preparation(int worker) {
+  for (const std::list<Ticket>& queue : queues_) {
+    for (const Ticket& job : queue) {
+      if (job->stage != Job::Stage::waiting) continue;
+      if (Task task = take(worker, job); task.job) return task;
+    }
+  }
+  return {};
+}
+
 Crew::Task Crew::take(int worker) {
   for (const std::list<Ticket>& queue : queues_) {
+    // Devices cannot prepare jobs, so after what is urgent, a core first sees that they have work.
+    if (&queue == &queues_[1] && devices() > 0 && is_core(worker)) {
+      if (Task task = take_preparation(worker); task.job) return task;
+    }
     for (const Ticket& job : queue) {
       if (Task task = take(worker, job); task.job) return task;
     }
@@ -285,6 +299,16 @@ void Crew::help_until(const std::function<bool()>& condition) {
       lock.unlock();
       std::this_thread::yield();
     }
+  }
+}
+
+void Crew::provide_for_devices() {
+  while (devices() > 0 && present_cores_ == 1) {
+    std::unique_lock lock(mutex_);
+    const Task task = take_preparation(0);
+    if (!task.job) return;
+    lock.unlock();
+    perform(0, task);
   }
 }
 

@@ -79,6 +79,8 @@ class Crew {
   static bool is_done(const Ticket& job);
   /// Takes tiles like any worker, and asks `condition` between them.
   void help_until(const std::function<bool()>& condition);
+  /// Before long work of the driver's own: prepares the jobs that are ready, if no other core would.
+  void provide_for_devices();
   /// Does a product at once, with the help of any cores that are idle.
   void subtract_now(const Product& product);
   /// Once any work has failed the rest is skipped, but the driver carries on, since other ranks are
@@ -110,6 +112,7 @@ class Crew {
   Offset tile_rows(int worker, Job& job) const;
   Task take(int worker, const Ticket& job);
   Task take(int worker);
+  Task take_preparation(int worker);
   void perform(int worker, const Task& task);
   /// Takes as much longer as the worker is to be slowed.
   void attempt_as(Worker& worker, const std::function<void()>& work);

@@ -104,6 +104,7 @@ void Elimination<T>::start_panel(Offset k) {
     }
     if (rows.is_mine(k)) next.top = u_of(k, k);
     next.below = column.from_row(first_below);
+    crew_.provide_for_devices();
     factorizer_.factor(k, next.top, pivots_of(k));
   }
   next.broadcast =

@@ -6,6 +6,11 @@
 #include "dense/matrix.hpp"
 
 namespace linden::dense {
+namespace {
+
+constexpr Offset fewest_rows = 96;
+
+}  // namespace
 
 GemmTrial::GemmTrial(Crew& crew, Scalar scalar, Offset block, bool for_all_at_once)
     : crew_(crew), columns_(for_all_at_once ? 2 + crew.workers() : 1) {
@@ -35,7 +40,7 @@ double GemmTrial::alone(int worker, double seconds) {
   double best = 0;
   crew_.run([&] {
     // The products grow until they are long enough to time. The first one only warms up.
-    Offset rows = std::min<Offset>(96, first_.m);
+    Offset rows = std::min(fewest_rows, first_.m);
     const Timer all;
     for (int round = 0; round < 2 || all.seconds() < seconds; ++round) {
       crew_.clear_tallies();
@@ -53,20 +58,26 @@ double GemmTrial::alone(int worker, double seconds) {
 }
 
 double GemmTrial::together(double seconds) {
+  const double affordable_rows = pace_ * seconds / columns_ / first_.flops_per_row();
+  const Offset rows = std::min(std::max(static_cast<Offset>(affordable_rows), fewest_rows), first_.m);
+  const Timer timer;
   crew_.clear_tallies();
   crew_.run([&] {
     std::vector<Crew::Ticket> jobs(columns_);
-    const Timer timer;
     for (int turn = 0; turn < columns_ || timer.seconds() < seconds; ++turn) {
       Crew::Ticket& job = jobs[turn % columns_];
       crew_.help_until([&] { return Crew::is_done(job); });
-      job = crew_.submit({.product = product(turn % columns_, first_.m)});
+      job = crew_.submit({.product = product(turn % columns_, rows)});
     }
     crew_.help_until([&] { return std::ranges::all_of(jobs, Crew::is_done); });
   });
   crew_.rethrow_failure();
-  double rate = 0;
-  for (int worker = 0; worker < crew_.workers(); ++worker) rate += crew_.tally(worker).rate();
+  double rate = 0, flops = 0;
+  for (int worker = 0; worker < crew_.workers(); ++worker) {
+    rate += crew_.tally(worker).rate();
+    flops += crew_.tally(worker).flops;
+  }
+  pace_ = flops / timer.seconds();
   return rate;
 }
 

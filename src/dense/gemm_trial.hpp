@@ -15,7 +15,8 @@ class GemmTrial {
 
   /// One worker while the others rest, at its best; a device with the operands in its own memory.
   double alone(int worker, double seconds);
-  /// All workers at once, with the operands on the host.
+  /// All workers at once, with the operands on the host. Each call sizes its products from the last
+  /// one's pace, so the first reads low.
   double together(double seconds);
   /// Quickly: each device alone, then the sum of the cores.
   std::vector<double> devices_then_cores();
@@ -26,6 +27,7 @@ class GemmTrial {
   Crew& crew_;
   Product first_;  ///< The others differ in their C.
   int columns_;
+  double pace_ = 0;
   std::shared_ptr<std::byte> memory_;
 };
 
