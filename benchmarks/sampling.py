@@ -1,9 +1,10 @@
-"""Times sampling: fields in a cube, batches against single solves, and multilevel against plain Monte Carlo."""
+"""Times fields in a cube, batches against single solves, and multilevel against plain Monte Carlo."""
 
 import argparse
 import math
 import os
 import time
+from collections.abc import Callable
 
 import programs
 import race
@@ -42,7 +43,9 @@ def batching(cores: int) -> None:
             found = programs.run([programs.WORK / "batching" / "batching", *words])
             speeds = [f"{samples / found[way]:,.0f}" for way in ("batched", "alone")]
             gain = found["alone"] / found["batched"]
-            rows.append([f"{dimension}-D, {name}", f"{found['rows']:,}", str(samples), *speeds, f"{gain:.1f}x"])
+            rows.append(
+                [f"{dimension}-D, {name}", f"{found['rows']:,}", str(samples), *speeds, f"{gain:.1f}x"]
+            )
     # Naming a method takes the equation out of the batches; the fields stay in them.
     whole: list[Word] = [AQUIFER, "--samples", "1024", "--set", "refine=3"]
     batched, alone = sample(cores, *whole), sample(cores, *whole, "--set", "method=cg")
@@ -73,7 +76,10 @@ def multilevel(cores: int, rmse: float) -> None:
     refine, samples = cheapest_plain_run(levelled, rmse)
     plain, plain_seconds = sample(cores, AQUIFER, "--samples", str(samples), "--set", f"refine={refine}")
     rows = []
-    for name, report, seconds in (("multilevel", levelled, levelled_seconds), ("plain", plain, plain_seconds)):
+    for name, report, seconds in (
+        ("multilevel", levelled, levelled_seconds),
+        ("plain", plain, plain_seconds),
+    ):
         counts = " + ".join(f"{level['samples']:,}" for level in report["levels"])
         well = report["quantities"]["well"]
         error = math.hypot(well["standard_error"], bias_on(report["levels"][-1]["refine"], levelled, "well"))
@@ -88,7 +94,11 @@ def main() -> None:
     parser.add_argument("--cores", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--rmse", type=float, default=4e-4)
     given = parser.parse_args()
-    parts = {"cube": cube, "batching": batching, "multilevel": lambda cores: multilevel(cores, given.rmse)}
+    parts: dict[str, Callable[[int], None]] = {
+        "cube": cube,
+        "batching": batching,
+        "multilevel": lambda cores: multilevel(cores, given.rmse),
+    }
     if unknown := set(given.parts) - set(parts):
         parser.error(f"there is no part {unknown.pop()}")
     for name in given.parts or parts:

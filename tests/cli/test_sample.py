@@ -80,7 +80,9 @@ class Sample(CommandTest):
         goal = ["--samples", report["levels"][0]["samples"] + 3000]
         resumed = self.json("sample", "case.json", *goal, "--resume", "-o", "out.vtu")
         self.assert_fields_match(resumed)
-        self.assertEqual(resumed["quantities"], self.json("sample", "case.json", *goal, "--seed", 7)["quantities"])
+        self.assertEqual(
+            resumed["quantities"], self.json("sample", "case.json", *goal, "--seed", 7)["quantities"]
+        )
         self.assertFalse((self.folder / "case.json.checkpoint").exists())
 
     def test_refuses_a_goal_that_makes_no_sense(self):
@@ -88,7 +90,9 @@ class Sample(CommandTest):
         self.assert_refused(["sample", "case.json", "--samples", 2.5], "whole number")
         self.assert_refused(["sample", "case.json", "--budget", 0], "--budget")
         self.assert_refused(["sample", "case.json", "--samples", 9, "--resume"], "no checkpoint")
-        self.assert_refused(["sample", "case.json", "--samples", 9, "-o", "no/out.vtu"], "no/out.vtu", status=3)
+        self.assert_refused(
+            ["sample", "case.json", "--samples", 9, "-o", "no/out.vtu"], "no/out.vtu", status=3
+        )
 
     def test_examples(self):
         summary = self.text("sample", ROOT / "examples/aquifer/case.json", "--rmse", 0.002)
