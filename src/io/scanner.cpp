@@ -82,8 +82,8 @@ void Scanner::refuse_extra(std::string_view expected) {
 std::optional<double> parse_number(std::string_view word) {
   if (word.empty()) return std::nullopt;
   double value = 0;
-  const char* end = word.data() + word.size();
-  return fast_float::from_chars(word.data(), end, value).ptr == end ? value : parse_unusual(word);
+  const char *begin = &word.front(), *end = begin + word.size();
+  return fast_float::from_chars(begin, end, value).ptr == end ? value : parse_unusual(word);
 }
 
 double finite_number(std::optional<double> number, std::string_view word, std::string_view what) {

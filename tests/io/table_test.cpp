@@ -24,8 +24,7 @@ TEST_F(Table, ReadsTripletsHoweverTheyWereSaved) {
       "Stiffness of part 7\nRows,2\n\nRow,Column,K (N/m)\n-,-,N/m\n" + plain,
       "# i j a\n% more\n" + replaced(plain, '\n', " # note\n\n"),
       "value,note,j,i\n3.5,\"a, b\",1,1\n-1,,2,1\n2,c,1,2\n4D3,d,2.0,2\n",
-      ",row,col,data\n0,1,1,3.5\n1,1,2,\xe2\x88\x92"
-      "1\n2,2,1,2\n3,2,2,4000\n",
+      ",row,col,data\n0,1,1,3.5\n1,1,2,−1\n2,2,1,2\n3,2,2,4000\n",
       "2 2 4\n" + replaced(plain, ',', " "),
       "2,2,4000\n1,1,3.5\n1,2,-1\n2,1,2\n2,2,0\n",
       "3.5 -1\n2 4000\n",
