@@ -130,6 +130,9 @@ class Report(CommandTest):
             f"convert {small} b.mtx": "Sparsity",
             "bench spmv stencil:5:8 --backend reference": "Memory traffic",
             "bench assembly --elements tri3 --cells 50,200 --solve 50 --sweep none": "Assembly by size",
+            "bench roofline stencil:7:8 --backend emulated": "Roofline in single precision",
+            "bench solver stencil:5:8": "Time to the answer",
+            "bench scaling stencil:5:8 --operations cg --backend reference": "Strong scaling of cg",
             "linpack --size 100 --block 32 --threads 1": "From the peak to the result",
             "wafer solve stencil:5:8 --grid 4x2": "Modelled time, compared",
             "wafer sweep --series weak-1 --shrink 1024": "weak-1: efficiency",
@@ -144,6 +147,12 @@ class Report(CommandTest):
         variances = self.figures("sample", case, "--rmse", 0.05)["Variance by level"]
         self.assertEqual(len(variances.findall(SVG + "circle")), len(self.result["levels"]))
         self.assertIn(MARKUP, texts(variances))
+
+    def test_predictions_are_labelled_on_each_figure(self):
+        figures = self.figures("bench", "scaling", "--machine", "jupiter", "--stencils", 5, "--ranks", "4,8")
+        self.assertEqual(len(figures), 24)
+        for figure in figures.values():
+            self.assertTrue(any(text.startswith("predicted") for text in texts(figure)))
 
     def test_the_load_has_a_pixel_for_each_pe(self):
         rows = pixels(self.figures("wafer", "spmv", "stencil:5:8", "--grid", "4x2")["The wafer's load"])

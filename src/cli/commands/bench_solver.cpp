@@ -55,6 +55,7 @@ class BenchSolver final : public Command {
       const std::vector<Finish> finishes =
           bench::race(A, b, hints, entrants, solves_.value_or(1),
                       [&](const Entrant& entrant) { progress.show("trying " + entrant.name); });
+      exhibit(invocation, A, file);
       progress.clear();
       const Finish* best = bench::winner(finishes);
       if (best && !output_.empty()) {

@@ -74,13 +74,16 @@ void Scale::mark_powers() {
   low_ = first;
   high_ = last;
   const int step = static_cast<int>(std::ceil((last - first) / (most_intervals + 2)));
-  const bool plain = first >= -3 && last <= 4;
+  const bool decades = spacing_ == Spacing::decades, few = last - first <= 2;
+  const bool plain = !decades || few || (first >= -3 && last <= 4);
   for (int power = first; power <= last; ++power) {
     if (power % step != 0) continue;
-    marks_.push_back({(power - low_) / (high_ - low_), spacing_ == Spacing::octaves
-                                                           ? number_text(std::exp2(power))
-                                                       : plain ? number_text(std::pow(10, power))
-                                                               : power_of_ten(power)});
+    const double value = std::pow(decades ? 10 : 2, power);
+    marks_.push_back({(power - low_) / (high_ - low_), plain ? number_text(value) : power_of_ten(power)});
+    if (!decades || !few || power == last) continue;
+    for (const double between : {2 * value, 5 * value}) {
+      if (takes(between)) marks_.push_back({place(between), number_text(between)});
+    }
   }
 }
 
