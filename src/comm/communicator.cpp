@@ -47,6 +47,10 @@ Communicator::Communicator(std::shared_ptr<const Transport> transport) {
   transport_ = std::move(transport);
 }
 
+#if !LINDEN_WITH_MPI
+std::shared_ptr<const Transport> mpi_world() { return nullptr; }
+#endif
+
 Communicator Communicator::world() {
 #if LINDEN_WITH_MPI
   static const Communicator all(mpi_world());
