@@ -13,6 +13,7 @@
 #include <string>
 
 #include "core/fail.hpp"
+#include "core/zeroed.hpp"
 
 namespace linden {
 namespace {
@@ -73,6 +74,8 @@ void* allocate_host(std::size_t bytes) {
   }
   return memory;
 }
+
+bool arrives_cleared(std::size_t bytes) { return bytes >= smallest_mapped; }
 
 void release_host(void* memory, std::size_t bytes) noexcept {
   if (bytes < smallest_mapped) {

@@ -6,6 +6,10 @@
 
 namespace linden {
 
+/// Whether `allocate_host` takes so many bytes from the system, which clears them when they are first
+/// written.
+bool arrives_cleared(std::size_t bytes);
+
 /// A table of zeros that the system clears page by page, so that a thread pays only for the part
 /// that it uses.
 template <class T>

@@ -1,6 +1,7 @@
 #include "sparse/csr.hpp"
 
 #include "core/parallel.hpp"
+#include "core/zeroed.hpp"
 #include "sparse/sort_row.hpp"
 
 namespace linden {
@@ -112,7 +113,10 @@ HostVector<LocalIndex> invert(std::span<const LocalIndex> order) {
 
 template <class T>
 Csr<T> empty_block(LocalIndex rows, LocalIndex columns) {
-  return {Pattern{columns, filled<Offset>(rows + 1, 0), {}}, {}};
+  HostVector<Offset> offsets(rows + 1);
+  // Zeros that are only read take no memory.
+  if (!arrives_cleared(offsets.size() * sizeof(Offset))) std::ranges::fill(offsets, 0);
+  return {Pattern{columns, std::move(offsets), {}}, {}};
 }
 
 #define INSTANTIATE(T)                                                                              \

@@ -25,8 +25,7 @@ std::pair<double, double> growth_range(const HostVector<T>& before, const HostVe
 template <class T, class W>
 class CycleIn final : public Preconditioner<T> {
  public:
-  CycleIn(const System<T>& system, Options options)
-      : diagonal_(diagonal(system.matrix().data().owned)), hermitian_(system.profile().hermitian()) {
+  CycleIn(const System<T>& system, Options options) : hermitian_(system.profile().hermitian()) {
     Coarsener<T> coarsener(system, options);
     if (options.cycle == Options::Cycle::automatic) {
       options.cycle =
@@ -34,6 +33,7 @@ class CycleIn final : public Preconditioner<T> {
     }
     hierarchy_.emplace(build_levels<W>(system, coarsener, options), options.cycle,
                        system.profile().hermitian());
+    diagonal_ = diagonal(system.matrix().data().owned);  // Only now, after the peak of memory.
     options_ = options;
     coarsening_ = coarsener.summary();
     std::vector<SolveLog::LevelSize> sizes;
