@@ -1,9 +1,13 @@
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 
+#include <atomic>
 #include <map>
+#include <thread>
 
 #include "fem/simulation/simulate.hpp"
 #include "python/native.hpp"
+#include "sampling/sample.hpp"
 
 namespace linden::python {
 namespace {
@@ -73,8 +77,44 @@ nb::tuple run_simulation(const Context& context, const std::string& text, bool i
   return std::move(picture).finish(result.report);
 }
 
+nb::tuple run_sampling(const Context& context, const std::string& text, bool is_path,
+                       const std::string& output, std::optional<std::int64_t> samples,
+                       std::optional<double> rmse, std::optional<double> budget, std::uint64_t seed,
+                       bool fields) {
+  Picture picture;
+  SignalWatch signals;
+  // Workers are at work while progress is shown, so an interruption is kept until they have stopped.
+  std::exception_ptr interruption;
+  std::atomic<bool> interrupted = false;
+  sampling::SampleOptions options{
+      .samples = samples, .rmse = rmse, .budget = budget, .seed = seed, .output = output};
+  options.interrupted = [&] { return interrupted.load(); };
+  options.progress = [&, caller = std::this_thread::get_id()](std::string_view) {
+    try {
+      if (std::this_thread::get_id() == caller) signals.poll();
+    } catch (const nb::python_error&) {
+      interruption = std::current_exception();
+      interrupted = true;
+    }
+  };
+  if (fields) {
+    options.inspect = [&](const Mesh& mesh) {
+      picture.take_mesh(mesh);
+      for (const NodalField& field : mesh.fields) picture.take_field(field.name, field.values);
+    };
+  }
+  const sampling::SampleResult result = without_the_gil(
+      context, [&] { return sampling::sample(context, case_of(context, text, is_path), options); });
+  if (interruption) std::rethrow_exception(interruption);
+  return std::move(picture).finish(result.report);
+}
+
 }  // namespace
 
-void add_cases(nb::module_& module) { module.def("simulate", run_simulation); }
+void add_cases(nb::module_& module) {
+  module.def("simulate", run_simulation);
+  module.def("sample", run_sampling, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
+             nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg());
+}
 
 }  // namespace linden::python

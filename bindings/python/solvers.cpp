@@ -10,13 +10,12 @@
 namespace linden::python {
 namespace {
 
-/// `form` is SciPy's name for what `first` and `second` are: csr, csc or coo. With `lend`, the
-/// caller promises to leave the values alone for as long as the matrix lasts.
+/// `form` is SciPy's name for what `first` and `second` are: csr, csc or coo.
 template <class T, class Index>
 Matrix<T> import_matrix(const Context& context, const std::string& form, std::int64_t rows,
                         const Flat<const Index>& first, const Flat<const Index>& second,
-                        const Flat<const T>& data, bool lend) {
-  const Values<T> values{"A.data", span_of(data), 0, lend ? std::make_shared<Flat<const T>>(data) : nullptr};
+                        const Flat<const T>& data) {
+  const Values<T> values{"A.data", span_of(data)};
   return without_the_gil(context, [&] {
     const Layout layout = host::checked_layout(context, rows);
     if (form == "coo")
@@ -91,9 +90,9 @@ template <class T>
 void add_scalar(nb::module_& module, const std::string& name) {
   nb::class_<Matrix<T>>(module, (name + "Matrix").c_str())
       .def_static("of", import_matrix<T, std::int32_t>, nb::arg(), nb::arg(), nb::arg(),
-                  nb::arg().noconvert(), nb::arg().noconvert(), nb::arg().noconvert(), nb::arg())
+                  nb::arg().noconvert(), nb::arg().noconvert(), nb::arg().noconvert())
       .def_static("of", import_matrix<T, std::int64_t>, nb::arg(), nb::arg(), nb::arg(),
-                  nb::arg().noconvert(), nb::arg().noconvert(), nb::arg().noconvert(), nb::arg());
+                  nb::arg().noconvert(), nb::arg().noconvert(), nb::arg().noconvert());
   nb::class_<NativeSolver<T>>(module, (name + "Solver").c_str())
       .def(nb::init<const Context&, const Matrix<T>&, const std::string&,
                     const std::optional<Flat<const double>>&, int>(),

@@ -62,7 +62,7 @@ class Run {
   double deadline() const {
     constexpr double seconds_per_node = 2e-6;
     const double writing =
-        options_.output.empty() ? 0 : seconds_per_node * static_cast<double>(tally_.levels.back().nodes);
+        !options_.wants_fields() ? 0 : seconds_per_node * static_cast<double>(tally_.levels.back().nodes);
     return options_.budget.value_or(infinity) - writing - (options_.keep_checkpoint ? saving_seconds_ : 0);
   }
 
@@ -221,7 +221,7 @@ class Run {
   void warn_of_the_case() {
     const Case& problem = study_.problem();
     if (!problem.lines.empty()) warn("lines are not sampled; use probes, or -o for the whole field");
-    if (tally_.levels[0].quantities.empty() && options_.output.empty())
+    if (tally_.levels[0].quantities.empty() && !options_.wants_fields())
       warn("the case has no probe or integral, and there is no -o, so nothing is kept of the samples");
     if (!options_.samples && problem.mesh.refine == 0)
       warn("with refine at 0 there is one level, so the error of the mesh is not estimated");

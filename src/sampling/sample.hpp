@@ -9,6 +9,10 @@
 #include "linden/context.hpp"
 #include "linden/json.hpp"
 
+namespace linden {
+struct Mesh;
+}
+
 namespace linden::sampling {
 
 struct SampleOptions {
@@ -28,6 +32,10 @@ struct SampleOptions {
   /// All are optional. `interrupted` may be asked on any thread.
   std::function<bool()> interrupted;
   std::function<void(std::string_view)> warn, progress;
+  /// On the first rank, sees the finest mesh with what `output` would hold as its fields.
+  std::function<void(const Mesh&)> inspect;
+
+  bool wants_fields() const { return inspect || !output.empty(); }
 };
 
 struct SampleResult {

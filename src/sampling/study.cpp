@@ -5,6 +5,7 @@
 #include "core/fail.hpp"
 #include "core/trace.hpp"
 #include "fem/simulation/recorder.hpp"
+#include "mesh/vtk.hpp"
 #include "sampling/run/results.hpp"
 
 namespace linden::sampling {
@@ -44,10 +45,10 @@ Study::Study(const Context& context, const Json& description, const SampleOption
     : context_(context),
       options_(options),
       problem_(parse_case(description)),
-      solves_(needs_solution(problem_, description, !options.output.empty())),
+      solves_(needs_solution(problem_, description, options.wants_fields())),
       bytes_(static_cast<double>(available_host_bytes()) / context.comm().split_by_node().size()),
       orders_{levels_, options.samples ? problem_.mesh.refine : 0, options.seed.value_or(0),
-              static_cast<int>(quantity_names(problem_).size()), !options.output.empty()} {
+              static_cast<int>(quantity_names(problem_).size()), options.wants_fields()} {
   const Communicator& comm = context.comm();
   bytes_ = comm.min(bytes_);  // So that all ranks plan alike.
   if (problem_.random.empty())
@@ -144,12 +145,18 @@ void Study::save_checkpoint() {
 }
 
 bool Study::write_output() {
-  if (options_.output.empty() || usable_levels(tally_).empty()) return false;
+  if (!options_.wants_fields() || usable_levels(tally_).empty()) return false;
   crew_->collect_fields(tally_);
   context_.comm().together([&] {
-    if (context_.rank() == 0) write_moments(options_.output, usable_levels(tally_), *meshes_, nodal_names());
+    if (context_.rank() != 0) return;
+    const Mesh mesh = with_moments(usable_levels(tally_), *meshes_, nodal_names());
+    if (options_.inspect) options_.inspect(mesh);
+    std::vector<OutputField> fields;
+    fields.reserve(mesh.fields.size());
+    for (const NodalField& field : mesh.fields) fields.push_back({field.name, field.values});
+    if (!options_.output.empty()) write_vtk(options_.output, mesh, fields);
   });
-  return true;
+  return !options_.output.empty();
 }
 
 void Study::report(Json& report) {

@@ -47,11 +47,6 @@ bool copy_columns(const Indices& given, std::span<const Offset> offsets, GlobalI
   return increasing;
 }
 
-template <class T>
-Csr<T> take_values(std::shared_ptr<const Pattern> pattern, const Values<T>& given) {
-  return {std::move(pattern), copy_values(given)};
-}
-
 }  // namespace
 
 void Indices::refuse(std::int64_t count, Offset k) const {
@@ -88,8 +83,8 @@ Imported<T> import_rows(const Layout& layout, const Indices& offsets, const Indi
       layout.comm().size() == 1 && copy_columns(columns, rows.offsets, layout.global(), narrow)) {
     auto pattern =
         std::make_shared<const Pattern>(Pattern{layout.owned(), std::move(rows.offsets), std::move(narrow)});
-    return {make_matrix(layout, take_values(std::move(pattern), values), empty_block<T>(layout.owned()),
-                        make_halo(layout, {})),
+    return {make_matrix(layout, Csr<T>(std::move(pattern), copy_values(values)),
+                        empty_block<T>(layout.owned()), make_halo(layout, {})),
             true};
   }
   layout.comm().together([&] {
@@ -133,7 +128,7 @@ Matrix<T> import_values(const Matrix<T>& A, const Values<T>& values) {
   if (std::ssize(values.values) != A.nonzeros())
     fail("{} has {} elements, but the matrix was made from {}", values.name, values.values.size(),
          A.nonzeros());
-  return make_matrix(data.layout, take_values(data.owned.pattern(), values), data.ghost, data.halo);
+  return make_matrix(data.layout, Csr<T>(data.owned.pattern(), copy_values(values)), data.ghost, data.halo);
 }
 
 #define INSTANTIATE(T)                                                                                   \

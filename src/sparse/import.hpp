@@ -53,8 +53,6 @@ struct Values {
   std::string_view name;
   std::span<const T> values;
   int base = 0;
-  /// If set, this keeps the values alive and unchanged, so that they need not be copied.
-  std::shared_ptr<const void> lender = nullptr;
 };
 
 template <class T>

@@ -48,6 +48,14 @@ bool works_in(const Context& context) {
   return solves<T>(context) && serves_a_host<T>(context) && factors<T>(Layout(context, 2));
 }
 
+bool solves_a_batch(const Context& context) {
+  const std::vector matrices(2, stencil<double>(context, 5, 6));
+  const Vector<double> b(matrices[0].layout(), 1.0, 2);
+  Vector<double> x(b.layout(), 0.0, 2);
+  BatchSolver solver(matrices[0]);
+  return solver.solve(b, x)[1].converged() && solver.solve(matrices, b, x)[1].converged();
+}
+
 bool refuses_a_missing_case(const Context& context) {
   try {
     return simulate(context, read_case(context, "absent.json")).converged();
@@ -62,9 +70,9 @@ int main() try {
   const Context context(ContextOptions{.threads = 1});
   const Layout layout = Layout::even(context, 4);
   const bool works = works_in<double>(context) && works_in<float>(context) &&
-                     works_in<std::complex<double>>(context) && refuses_a_missing_case(context) &&
-                     layout == Layout(context, 4) && layout.starts().size() == 2 &&
-                     context.ranks() == context.threads();
+                     works_in<std::complex<double>>(context) && solves_a_batch(context) &&
+                     refuses_a_missing_case(context) && layout == Layout(context, 4) &&
+                     layout.starts().size() == 2 && context.ranks() == context.threads();
   context.out() << (works ? to_string(Status::converged) : "wrong") << context.options().dump() << '\n';
   return works ? 0 : 1;
 } catch (const std::exception& error) {

@@ -37,6 +37,16 @@ class Cases(unittest.TestCase):
         corners = run.points[run.cells["tri6"][:, :3]]
         self.assertAlmostEqual(np.linalg.det(corners[:, 1:] - corners[:, :1]).sum() / 2, 1)
 
+    def test_sample_returns_the_moments(self):
+        case = PLATE | {"random": {"g": {"length": 0.6, "variance": 1}}, "equation": {"diffusion": "exp(g)"}}
+        run = linden.sample(case, samples=64, seed=3)
+        middle = np.argmin(np.linalg.norm(run.points - 0.5, axis=1))
+        self.assertAlmostEqual(run.mean["u"][middle], run.quantities["middle"]["mean"], 6)
+        self.assertGreater(run.variance["u"][middle], 1e-3)
+        np.testing.assert_allclose(run.variance["u"][run.points[:, 0] == 1], 0, atol=1e-12)
+        with self.assertRaisesRegex(linden.InputError, "one goal"):
+            linden.sample(case)
+
     def test_bad_and_failing_cases_raise(self):
         with self.assertRaisesRegex(linden.InputError, "equatoin"):
             linden.simulate({"mesh": PLATE["mesh"], "equatoin": {}})

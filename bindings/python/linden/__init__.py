@@ -4,7 +4,7 @@ solution = linden.solve(A, b)  # any SciPy sparse matrix; raises ConvergenceErro
 print(solution.x, solution.residual)
 """
 
-from linden._cases import Simulation, simulate
+from linden._cases import Sampling, Simulation, sample, simulate
 from linden._files import read, read_vector
 from linden._native import InputError, ResourceError
 from linden._native import version as __version__
@@ -17,6 +17,7 @@ __all__ = [
     "ConvergenceWarning",
     "InputError",
     "ResourceError",
+    "Sampling",
     "Simulation",
     "Solution",
     "Solver",
@@ -26,6 +27,7 @@ __all__ = [
     "gmres",
     "read",
     "read_vector",
+    "sample",
     "simulate",
     "solve",
     "spsolve",

@@ -82,7 +82,7 @@ def square(a: AnyMatrix) -> Any:
     return a if a.format in ("csr", "csc", "coo") else a.tocsr()
 
 
-def native_matrix(on: _native.Context, a: Any, dtype: Scalar, *, lend: bool) -> _native._Matrix:
+def native_matrix(on: _native.Context, a: Any, dtype: Scalar) -> _native._Matrix:
     """`a` comes from `square`."""
     if a.dtype.kind == "c" and dtype.kind != "c":
         raise TypeError(f"A is complex, but the solver works in {dtype}")
@@ -93,7 +93,7 @@ def native_matrix(on: _native.Context, a: Any, dtype: Scalar, *, lend: bool) -> 
         second, data = second[: first[-1]], data[: first[-1]]  # SciPy allows spare room.
     index = np.int32 if first.dtype == second.dtype == np.int32 else np.int64
     arrays = flat(first, index), flat(second, index), flat(data, dtype)
-    return NATIVE[dtype][0].of(on, a.format, a.shape[0], *arrays, lend)
+    return NATIVE[dtype][0].of(on, a.format, a.shape[0], *arrays)
 
 
 def to_json(name: str, value: Mapping[str, Any]) -> str:

@@ -36,6 +36,15 @@ class Simulation(_Run):
     """At the nodes; of a transient case, at its end."""
 
 
+@dataclass(frozen=True, eq=False)
+class Sampling(_Run):
+    quantities: dict[str, dict[str, Any]]
+    """For each probe and integral, its mean, variance and standard_error."""
+    mean: dict[str, NDArray[np.float64]] = field(repr=False)
+    """Of u and of each random field, at the nodes of the finest mesh."""
+    variance: dict[str, NDArray[np.float64]] = field(repr=False)
+
+
 def simulate(
     case: Case,
     *,
@@ -51,6 +60,41 @@ def simulate(
     simulation = Simulation(**run, u=fields.get("u", np.empty(0)))
     _judge(simulation, check)
     return simulation
+
+
+def sample(
+    case: Case,
+    *,
+    samples: int | None = None,
+    rmse: float | None = None,
+    budget: float | None = None,
+    seed: int = 0,
+    fields: bool = True,
+    output: arguments.Path = "",
+    check: bool = True,
+    backend: str = "auto",
+    threads: int | None = None,
+) -> Sampling:
+    """The statistics of a case with random fields, from so many samples, to an error, or in so many seconds.
+
+    Without `fields`, only the probes and integrals are kept, which is faster. `check` is as for simulate.
+    """
+    for name, count in (("samples", 2 if samples is None else samples), ("seed", seed)):
+        if not (isinstance(count, int | np.integer) and 0 <= count < 2**53):
+            raise _native.InputError(f"{name} must be a whole number from 0 to 2^53, not {count!r}")
+    on = arguments.context(backend, threads)
+    run, nodal = _unpack(
+        _native.sample(on, *_source(case), os.fspath(output), samples, rmse, budget, seed, fields)
+    )
+
+    def moment(suffix: str) -> dict[str, NDArray[np.float64]]:
+        return {name.removesuffix(suffix): values for name, values in nodal.items() if name.endswith(suffix)}
+
+    sampling = Sampling(
+        **run, quantities=run["report"]["quantities"], mean=moment("_mean"), variance=moment("_variance")
+    )
+    _judge(sampling, check)
+    return sampling
 
 
 def _source(case: Case) -> tuple[str, bool]:
@@ -75,5 +119,5 @@ def _unpack(picture: _native._Picture) -> tuple[dict[str, Any], dict[str, NDArra
 
 
 def _judge(run: _Run, check: bool) -> None:
-    if check and run.status != "converged":
+    if check and run.status not in ("converged", "done"):
         raise ConvergenceError(f"{run.status}: {run.report['message']}", run)

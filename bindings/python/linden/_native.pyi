@@ -24,7 +24,6 @@ class _Matrix:
         first: _Array,
         second: _Array,
         data: _Array,
-        lend: bool,
         /,
     ) -> Self: ...
 
@@ -50,3 +49,15 @@ def read_matrix(
 ) -> tuple[tuple[int, int], _Array, _Array, _Array, list[str]]: ...
 def read_vector(context: Context, path: str, /) -> tuple[_Array, int]: ...
 def simulate(context: Context, case: str, is_path: bool, output: str, /) -> _Picture: ...
+def sample(
+    context: Context,
+    case: str,
+    is_path: bool,
+    output: str,
+    samples: int | None,
+    rmse: float | None,
+    budget: float | None,
+    seed: int,
+    fields: bool,
+    /,
+) -> _Picture: ...

@@ -14,7 +14,7 @@ from linden import _arguments as arguments
 from linden._arguments import AnyMatrix
 from linden._native import InputError
 from linden._outcome import ConvergenceError, ConvergenceWarning, describe_failure
-from linden._solver import PassingSolver, solve
+from linden._solver import Solver, solve
 
 Answer: TypeAlias = tuple[NDArray[Any], int]
 Watcher: TypeAlias = Callable[[Any], object]
@@ -107,7 +107,7 @@ def _iterate(
         a = arguments.square(a)
     if has_entries and extra["M"] is None:
         iterations = (10 * rhs.size if maxiter is None else maxiter) * method.get("restart", 1)
-        solver = PassingSolver(
+        solver = Solver(
             a,
             dtype=arguments.scalar_for(a.dtype, rhs.real.dtype),
             method=method,

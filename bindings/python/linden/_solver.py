@@ -27,8 +27,6 @@ class Solver:
     A's. The solver keeps a copy of A.
     """
 
-    _borrows = False
-
     def __init__(
         self,
         A: AnyMatrix,
@@ -49,7 +47,7 @@ class Solver:
         self._lock, self._busy = threading.RLock(), False
         self._native = arguments.NATIVE[self.dtype][1](
             self._context,
-            arguments.native_matrix(self._context, a, self.dtype, lend=self._borrows),
+            arguments.native_matrix(self._context, a, self.dtype),
             arguments.to_json("options", {**(config or {}), **options}),
             *_points(coordinates),
         )
@@ -96,7 +94,7 @@ class Solver:
         if a.shape != self.shape:
             raise InputError(f"A has shape {a.shape}, but the solver was made for {self.shape}")
         with self._turn():
-            self._native.update(arguments.native_matrix(self._context, a, self.dtype, lend=False))
+            self._native.update(arguments.native_matrix(self._context, a, self.dtype))
 
     @property
     def preconditioner(self) -> LinearOperator:
@@ -128,12 +126,6 @@ class Solver:
                 self._busy = False
 
 
-class PassingSolver(Solver):
-    """Lasts for one call, so it can use A's values where they are."""
-
-    _borrows = True
-
-
 def solve(
     A: AnyMatrix,
     b: ArrayLike,
@@ -146,7 +138,7 @@ def solve(
     """Solves A x = b, and raises ConvergenceError if the goal is missed. `settings` are those of Solver."""
     a, rhs = arguments.square(A), arguments.numbers("b", b)
     settings.setdefault("dtype", arguments.scalar_for(a.dtype, rhs.real.dtype))
-    return PassingSolver(a, **settings).solve(rhs, x0, callback=callback, check=check)
+    return Solver(a, **settings).solve(rhs, x0, callback=callback, check=check)
 
 
 def _points(coordinates: ArrayLike | None) -> tuple[NDArray[Any] | None, int]:

@@ -2,7 +2,6 @@
 
 #include "fem/simulation/named_values.hpp"
 #include "mesh/refine.hpp"
-#include "mesh/vtk.hpp"
 
 namespace linden::sampling {
 namespace {
@@ -85,8 +84,7 @@ void report_statistics(const Case& problem, const Tally& tally, const std::deque
 }
 
 // The sum over the levels is taken from the coarsest up, and refinement interpolates it on the way.
-void write_moments(const std::string& path, std::span<const LevelTally> levels, Meshes& meshes,
-                   std::span<const std::string> names) {
+Mesh with_moments(std::span<const LevelTally> levels, Meshes& meshes, std::span<const std::string> names) {
   Mesh mesh = meshes[levels.front().refinements];
   mesh.fields.clear();
   for (const std::string& name : names) {
@@ -100,14 +98,11 @@ void write_moments(const std::string& path, std::span<const LevelTally> levels, 
     }
     add_moments(level.fields.fine, 1, mesh);
   }
-  std::vector<OutputField> output;
-  for (NodalField& field : mesh.fields) {
-    // Differences of estimates can undershoot.
-    if (output.size() % 2 == 1)
-      std::ranges::for_each(field.values, [](double& value) { value = std::max(value, 0.0); });
-    output.push_back({field.name, field.values});
+  // Differences of estimates can undershoot.
+  for (std::size_t variance = 1; variance < mesh.fields.size(); variance += 2) {
+    for (double& value : mesh.fields[variance].values) value = std::max(value, 0.0);
   }
-  write_vtk(path, mesh, output);
+  return mesh;
 }
 
 }  // namespace linden::sampling

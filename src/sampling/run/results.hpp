@@ -15,9 +15,7 @@ std::vector<std::string> quantity_names(const Case& problem);
 void report_statistics(const Case& problem, const Tally& tally, const std::deque<Level>& levels,
                        std::span<const Estimate> estimates, Json& report);
 
-/// NAME_mean and NAME_variance for each of `names`, on the finest mesh that was sampled. This rank alone
-/// writes them.
-void write_moments(const std::string& path, std::span<const LevelTally> levels, Meshes& meshes,
-                   std::span<const std::string> names);
+/// The finest mesh that was sampled, with the fields NAME_mean and NAME_variance for each of `names`.
+Mesh with_moments(std::span<const LevelTally> levels, Meshes& meshes, std::span<const std::string> names);
 
 }  // namespace linden::sampling
