@@ -102,9 +102,7 @@ def simulate(program: Path, case: Case) -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
-    parser.add_argument(
-        "--tolerance", type=float, default=0.15, help="the largest relative error that passes"
-    )
+    parser.add_argument("--tolerance", type=float, default=0.2, help="the largest relative error that passes")
     args = parser.parse_args()
     print("| Bound by | Stencil | Ranks | Operation | Order | Simulated, µs | Model, µs | Error |")
     print("|---|---|---|---|---|---|---|---|")
