@@ -39,8 +39,8 @@ groups[install]="
   python3-venv
 "
 groups[clang]="
-  clang-19
-  libomp-19-dev
+  clang-22
+  libomp-22-dev
 "
 groups[mpich]="
   libmpich-dev

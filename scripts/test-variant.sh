@@ -7,7 +7,7 @@ name=${1:-}
 folder=build-$name
 jobs=${JOBS:-$(nproc)}
 case $name in
-  clang) flags=(-DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_C_COMPILER=clang-19) ;;
+  clang) flags=(-DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_C_COMPILER=clang-22) ;;
   mpich) flags=(-DMPI_EXECUTABLE_SUFFIX=.mpich) ;;
   no-mpi | aarch64) flags=(-DLINDEN_WITH_MPI=OFF) ;;
   *) echo "test-variant.sh: give clang, mpich, no-mpi or aarch64" >&2 && exit 2 ;;

@@ -268,7 +268,7 @@ class MpiTransport final : public Transport {
 void require_running_mpi() {
   int running = 0;
   MPI_Initialized(&running);
-  if (!running || finalized()) fail("a communicator can only be given between MPI_Init and MPI_Finalize");
+  if (!running || finalized()) fail("a context on a communicator must be made between MPI_Init and MPI_Finalize");
 }
 
 Communicator duplicate(MPI_Comm comm) {
