@@ -10,10 +10,12 @@ PYTHON ?= /usr/bin/python3
 # The device back ends that `test` compiles and links, with or without a device.
 DEVICES ?= cuda hip
 
-.PHONY: all run configure-checked test test-sycl gpu-check lint format docs bench bench-spmv bench-solvers bench-assembly bench-ranks bench-reuse bench-handover bench-wafer clean
-.PHONY: sanitize fuzz picture bench-files bench-linpack bench-sampling
-.PHONY: library install package test-install test-clang test-mpich test-no-mpi test-aarch64 bench-python
-.PHONY: bench-roofline bench-scaling bench-model check-model
+BENCHMARKS := $(addprefix bench-,spmv solvers reuse ranks handover python files assembly sampling \
+                                 roofline scaling model wafer linpack)
+
+.PHONY: all library run install package docs picture clean configure-checked lint format
+.PHONY: test test-install test-clang test-mpich test-no-mpi test-aarch64 test-sycl sanitize fuzz gpu-check
+.PHONY: bench $(BENCHMARKS) check-model
 .NOTPARALLEL:
 
 all:
@@ -79,8 +81,7 @@ picture: all
 	@scripts/install-deps.sh bench
 	$(PYTHON) scripts/picture.py docs/pipe.svg
 
-bench: bench-spmv bench-solvers bench-reuse bench-ranks bench-handover bench-assembly
-bench: bench-roofline bench-scaling bench-model check-model
+bench: $(BENCHMARKS) check-model
 
 bench-spmv bench-solvers bench-assembly bench-ranks bench-linpack: bench-%: all
 	@scripts/install-deps.sh bench

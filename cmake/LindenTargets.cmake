@@ -32,10 +32,12 @@ target_include_directories(linden_settings INTERFACE
   "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/src")
 target_compile_features(linden_settings INTERFACE cxx_std_20)
 
+# Clang reports each SIMD loop that it leaves scalar, and a deprecation inside GCC 12's std::stable_sort.
 function(linden_compile_options target)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wno-sign-compare -Wno-missing-field-initializers
     -fno-math-errno -fno-semantic-interposition
+    "$<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed;-Wno-deprecated-declarations>"
     $<$<BOOL:${LINDEN_WARNINGS_AS_ERRORS}>:-Werror>)
 endfunction()
 

@@ -46,6 +46,19 @@ TEST_F(Petsc, ReadsSinglePrecision) {
   EXPECT_TRUE(refused(doubles.substr(0, doubles.size() - 16), {"cut off"}));
 }
 
+TEST_F(Petsc, RefusesComplexSinglePrecision) {
+  const auto bits = [](double value) {
+    return std::uint64_t{std::bit_cast<std::uint32_t>(static_cast<float>(value))};
+  };
+  std::vector<double> pairs, doubles;
+  for (int k = 1; k <= 30; ++k) {
+    pairs.push_back(std::bit_cast<double>(bits(std::cos(k)) << 32 | bits(std::sin(k))));
+    doubles.push_back(std::cos(k));
+  }
+  EXPECT_TRUE(refused(object(4, {vector_id, 30}, pairs), {"complex in single precision"}));
+  EXPECT_EQ(vector(30, object(4, {vector_id, 30}, doubles)), Numbers(doubles.begin(), doubles.end()));
+}
+
 TEST_F(Petsc, MirrorsOneTriangleOnlyIfTold) {
   const std::string upper = object(4, {matrix_id, 2, 2, 3, 2, 1, 0, 1, 1}, {1, 2, 3});
   EXPECT_TRUE(warns(upper, "upper triangle"));

@@ -1,6 +1,7 @@
 // PETSc's binary files: objects one after the other, big-endian, with 32- or 64-bit integers.
 
 #include <numeric>
+#include <set>
 
 #include "core/fail.hpp"
 #include "io/binary.hpp"
@@ -59,6 +60,9 @@ class Reader {
       request_.warn(
           name() +
           ": by its length, the file is in single precision; if it should be in double, it is cut off");
+    if (first.scalar.bytes == real_double.bytes && looks_complex_single(first))
+      fail("{}: the values seem to be complex in single precision, which is not read; save them in double",
+           name());
     Content content{.origin = name(), .field = std::string(field_name(first.scalar.is_complex()))};
     std::optional<Entries> vectors = read_vectors(first.matrix ? first.end : 0);
     if (!first.matrix) {
@@ -122,16 +126,32 @@ class Reader {
          name(), size_ - object.values_at, object.values_at, object.count, object.count);
   }
 
-  /// Tells singles from half a file of doubles, in which every second word is zero or has any exponent.
-  bool looks_single(const Object& object) {
-    const std::string bytes = source_.read(object.values_at, 4 * std::min<Offset>(object.count, 256));
-    int nonzero = 0, wild = 0;
+  /// Every second word among the first `words` of the values, unless it is zero. In a double these are
+  /// the last digits, which as a single have any exponent.
+  std::vector<std::int64_t> second_words(const Object& object, Offset words) {
+    const std::string bytes = source_.read(object.values_at, 4 * std::min<Offset>(words, 256));
+    std::vector<std::int64_t> found;
     for (std::size_t at = 4; at < bytes.size(); at += 8) {
-      const std::int64_t word = load_integer(&bytes[at], integer_type(4));
-      nonzero += word != 0;
-      wild += word != 0 && std::abs((word >> 23 & 255) - 127) > 50;
+      if (const std::int64_t word = load_integer(&bytes[at], integer_type(4))) found.push_back(word);
     }
-    return 4 * wild < nonzero;
+    return found;
+  }
+
+  static bool is_wild(std::int64_t single) { return std::abs((single >> 23 & 255) - 127) > 50; }
+
+  /// Tells singles from half a file of doubles.
+  bool looks_single(const Object& object) {
+    const std::vector<std::int64_t> words = second_words(object, object.count);
+    return 4 * std::ranges::count_if(words, is_wild) < std::ssize(words);
+  }
+
+  /// Pairs of singles have the length of doubles. Nearly equal doubles could pass for them, but for the
+  /// signs; others do about once in 10¹⁰ files.
+  bool looks_complex_single(const Object& object) {
+    const std::vector<std::int64_t> words = second_words(object, 2 * object.count);
+    const auto is_negative = [](std::int64_t word) { return word < 0; };
+    return std::ranges::none_of(words, is_wild) && std::set(words.begin(), words.end()).size() >= 24 &&
+           std::ranges::any_of(words, is_negative) && !std::ranges::all_of(words, is_negative);
   }
 
   /// Consecutive vectors of one length are the columns of one.
