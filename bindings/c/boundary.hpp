@@ -62,7 +62,7 @@ linden_status create(std::string_view from_name, const From* from, std::string_v
     from->context.comm().together([&] {
       if (!out) fail("the place for the new {} is NULL", name);
     });
-    *out = new Made(make());
+    *out = std::make_unique<Made>(make()).release();
   });
 }
 

@@ -31,7 +31,7 @@ linden_status create_context(const Ranks& ranks, const char* options, linden_con
       if (!context) fail("the place for the new context is NULL");
       read = context_options(given);
     });
-    *context = new linden_context{Context(comm, read)};
+    *context = std::make_unique<linden_context>(linden_context{Context(comm, read)}).release();
   });
 }
 

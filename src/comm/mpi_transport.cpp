@@ -268,7 +268,8 @@ class MpiTransport final : public Transport {
 void require_running_mpi() {
   int running = 0;
   MPI_Initialized(&running);
-  if (!running || finalized()) fail("a context on a communicator must be made between MPI_Init and MPI_Finalize");
+  if (!running || finalized())
+    fail("a context on a communicator must be made between MPI_Init and MPI_Finalize");
 }
 
 Communicator duplicate(MPI_Comm comm) {

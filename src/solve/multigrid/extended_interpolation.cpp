@@ -12,7 +12,7 @@ template <class T>
 Joined<T> direct_couplings(const Joined<T>& A, const Strength& strength, const CoarseNodes& coarse) {
   const Csr<T>& block = A.block;
   const auto is_direct = [&](Offset k) {
-    return (strength.weights[k] != 0) & (coarse.of[block.index(k)] != CoarseNodes::none);
+    return int{strength.weights[k] != 0} & int{coarse.of[block.index(k)] != CoarseNodes::none};
   };
   Pattern pattern{coarse.halo->extent(), HostVector<Offset>(block.rows() + 1), {}};
   for_each_row(block.offsets(), [&](LocalIndex row) {
