@@ -103,13 +103,14 @@ TEST(DenseLu, GivesTheSameBitsWhateverTheThreadsAndTheSchedule) {
   const Entries A = full_matrix<double>(260);
   for (const GridShape& shape : all_grids()) {
     const dense::Grid grid = even_grid(shape);
-    Crew alone = crew_of(1);
+    Crew alone = crew_of(1, {.gemm = dense::Options::Gemm::linden});  // A BLAS makes no such promise.
     const Factored wanted = factor_and_solve<double>(A, 24, grid, alone);
     EXPECT_LT(wanted.error, 4);
-    for (const dense::Options& options : {dense::Options{},
-                                          {.look_ahead = false},
-                                          {.overlap = false, .priority = false},
-                                          {.shares = dense::Options::Shares::even}}) {
+    for (dense::Options options : {dense::Options{},
+                                   {.look_ahead = false},
+                                   {.overlap = false, .priority = false},
+                                   {.shares = dense::Options::Shares::even}}) {
+      options.gemm = dense::Options::Gemm::linden;
       Crew crew = crew_of(3, options);
       EXPECT_EQ(factor_and_solve<double>(A, 24, grid, crew, options).x, wanted.x);
     }

@@ -9,6 +9,7 @@
 #include <cstdlib>
 
 #include "core/host_memory.hpp"
+#include "core/zeroed.hpp"
 
 namespace linden {
 
@@ -18,6 +19,7 @@ void* allocate_host(std::size_t bytes) { return ::operator new(bytes, std::align
 void release_host(void* memory, std::size_t /*bytes*/) noexcept {
   ::operator delete(memory, std::align_val_t{64});
 }
+bool arrives_cleared(std::size_t /*bytes*/) { return false; }
 std::size_t available_host_bytes() { return std::size_t{16} << 20; }
 
 namespace {
