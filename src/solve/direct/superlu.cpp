@@ -22,7 +22,7 @@ constexpr double headroom = 2;
 
 /// SuperLU prints or exits, and OpenBLAS tries for ever, when address space is refused. Asking for
 /// it first, untouched, turns that into a ResourceError.
-void require_address_space(double bytes) { const HostVector<char> probe(static_cast<std::size_t>(bytes)); }
+void require_address_space(double bytes) { HostVector<char>().reserve(static_cast<std::size_t>(bytes)); }
 
 /// The BLAS calls are too small to share, and one thread gives the same bits every time.
 class OneThread {
