@@ -1,6 +1,7 @@
 #include "sparse/csr.hpp"
 
 #include "core/parallel.hpp"
+#include "core/prefetch.hpp"
 #include "core/zeroed.hpp"
 #include "sparse/sort_row.hpp"
 
@@ -84,8 +85,8 @@ Csr<T> permute(const Csr<T>& A, std::span<const LocalIndex> order, std::span<con
       if (row + 16 < end) {
         __builtin_prefetch(A.offsets().data() + source(row + 16));
         const Offset next = A.begin(source(row + 8));
-        for (int line = 0; line < 2; ++line) __builtin_prefetch(A.indices().data() + next + 16 * line);
-        for (int line = 0; line < 3; ++line) __builtin_prefetch(A.values().data() + next + 8 * line);
+        for (int line = 0; line < 2; ++line) prefetch(A.indices().data(), next + 16 * line);
+        for (int line = 0; line < 3; ++line) prefetch(A.values().data(), next + 8 * line);
       }
       const Offset from = A.begin(source(row)), to = pattern.offsets[row];
       const LocalIndex length = A.length(source(row));

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstring>
 
+#include "core/prefetch.hpp"
 #include "core/zeroed.hpp"
 #include "sparse/row_writer.hpp"
 #include "sparse/sort_row.hpp"
@@ -36,9 +37,9 @@ class RowSum {
       total += spans_[k].second;
       // Later rows of the product mostly need the rows of B just after these: dozens of streams,
       // which is more than the hardware follows.
-      __builtin_prefetch(offsets + rows[k] + 24);
-      __builtin_prefetch(B.indices().data() + spans_[k].first + 96);
-      __builtin_prefetch(B.values().data() + spans_[k].first + 96);
+      prefetch(offsets, rows[k] + Offset{24});
+      prefetch(B.indices().data(), spans_[k].first + 96);
+      prefetch(B.values().data(), spans_[k].first + 96);
     }
     auto [columns, values] = room(total);
     const Offset last_batch = B.nonzeros() - batch;
@@ -50,7 +51,7 @@ class RowSum {
       // Whole batches, even past the row's end: the next row overwrites the excess.
       Offset done = 0;
       for (; begin + length <= last_batch && done < length; done += batch) {
-        __builtin_prefetch(all_values + begin + done + 104);
+        prefetch(all_values, begin + done + 104);
         copy_batch(columns + done, values + done, all_columns + begin + done, all_values + begin + done,
                    factor);
       }

@@ -118,6 +118,9 @@ TEST_P(Emulator, RefusesAHostPointerInAKernel) {
 }
 
 TEST_P(Emulator, RefusesReleasedMemory) {
+#if !__has_builtin(__builtin_clear_padding)
+  GTEST_SKIP() << "this compiler cannot tell a struct's padding from its pointers";
+#endif
   double* stale = Array<double>(device, 5000).data();
   EXPECT_TRUE(refuses<Error>([&] { device.map(1, kernels::Fill<double>{1, stale}); }, {"released"}));
 }

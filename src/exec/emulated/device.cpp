@@ -145,7 +145,7 @@ void Device::translate_pointers(const Call& call, std::span<void*> words) {
     if (AddressSpace::on_device(word)) {
       void* translated = memory_.translate(word, 0);
       if (translated) word = translated;
-      if (!translated && (checked || !call.used))
+      if (!translated && checked)
         refuse("a pointer to device memory that was released, or past the end of an array");
     } else if (const std::span<std::byte> pinned = memory_.pinned_block(word); !pinned.empty()) {
       if (word != call.mirror && (checked || !call.used)) claim(pinned.data(), pinned.size());

@@ -84,7 +84,8 @@ struct Pack {
 /// own prefetcher alone leaves a core well short of the bandwidth that it can draw.
 template <class T>
 LINDEN_HOST_INLINE void prefetch_ahead(const T* position) {
-  __builtin_prefetch(reinterpret_cast<const char*>(position) + 2048);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): an empty array has no address to add to.
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(position) + 2048));
 }
 
 }  // namespace linden::LINDEN_SIMD_LEVEL
