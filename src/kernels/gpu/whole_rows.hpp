@@ -161,25 +161,24 @@ struct SlicedRowProduct {
   LINDEN_HOST_DEVICE RowSums<T, Form> row_sums(LocalIndex row) const {
     const Slice slice = slices[unsigned(row) / slice_rows];
     const unsigned lane = unsigned(row) % slice_rows;
-    const T* value = values + Offset{slice.first_value} * slice_rows + lane;
+    const Offset first_value = Offset{slice.first_value} * slice_rows + lane;
+    const auto value = [&](int k) { return values[first_value + Offset{k} * slice_rows]; };
     if (slice.indices == Slice::Indices::implied) {
       const SliceDiagonal* diagonal = diagonals + slice.first_index;
       return sum_entries<Form>(slice.width, v, [&](int k) {
         const SliceDiagonal one = diagonal[k];
-        return Entry<T>{value[Offset{k} * slice_rows], one.rows >> lane & 1 ? row + one.offset : no_column};
+        return Entry<T>{value(k), one.rows >> lane & 1 ? row + one.offset : no_column};
       });
     }
     const Offset first = Offset{slice.first_index} * slice_rows + lane;
     if (slice.indices == Slice::Indices::narrow) {
       return sum_entries<Form>(slice.width, v, [&](int k) {
         const std::uint16_t index = narrow[first + Offset{k} * slice_rows];
-        return Entry<T>{value[Offset{k} * slice_rows],
-                        index == Slice::narrow_padding ? no_column : slice.base + index};
+        return Entry<T>{value(k), index == Slice::narrow_padding ? no_column : slice.base + index};
       });
     }
-    return sum_entries<Form>(slice.width, v, [&](int k) {
-      return Entry<T>{value[Offset{k} * slice_rows], wide[first + Offset{k} * slice_rows]};
-    });
+    return sum_entries<Form>(slice.width, v,
+                             [&](int k) { return Entry<T>{value(k), wide[first + Offset{k} * slice_rows]}; });
   }
 
   LINDEN_HOST_DEVICE ProductResult<T, Form> operator()(LocalIndex row) const {
