@@ -8,9 +8,9 @@ namespace linden {
 /// Asks for `array[index]`, which need not exist.
 template <class T>
 void prefetch(const T* array, std::int64_t index) {
+  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(array) + index * sizeof(T);
   // NOLINTNEXTLINE(performance-no-int-to-ptr): adding to the pointer itself could be undefined.
-  __builtin_prefetch(
-      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(array) + index * sizeof(T)));
+  __builtin_prefetch(reinterpret_cast<const void*>(address));
 }
 
 /// For a pass that is about to work on `count` elements: asks for as many, a page further on. The
