@@ -40,6 +40,9 @@ if(LINDEN_WITH_MPI)
   set(LINDEN_MPI_ENVIRONMENT
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
     OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1)
+  if(LINDEN_SANITIZE)  # Open MPI leaks, from plug-ins that it unloads before a suppression could name them.
+    list(APPEND LINDEN_MPI_ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+  endif()
   function(linden_test_on_ranks name ranks executors)
     add_test(NAME ${name}
       COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:linden_tests> --gtest_brief=1)
