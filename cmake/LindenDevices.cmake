@@ -85,8 +85,9 @@ linden_device_backend(hip SOURCE hip/platform.hip COMPILER LINDEN_HIPCC DRIVER /
   LINK "${CMAKE_CXX_COMPILER}" "-L${hip_bin}/../lib" "-Wl,-rpath,${hip_bin}/../lib" -lamdhip64 -Wl,--no-undefined)
 
 # The runtime compiles SPIR-V when it is first needed, so each kernel is a module of its own.
+# Clang also reports each loop that it leaves rolled in a kernel's unused host copy.
 set(sycl_flags -fsycl -fp-model=precise -fsycl-device-code-split=per_kernel)
 cmake_path(GET LINDEN_ICPX PARENT_PATH sycl_bin)
 linden_device_backend(sycl SOURCE sycl/platform.cpp COMPILER LINDEN_ICPX DRIVER /dev/dri
-  FLAGS ${sycl_flags} -fPIC -fvisibility=hidden ${strict}
+  FLAGS ${sycl_flags} -fPIC -fvisibility=hidden -Wno-pass-failed ${strict}
   LINK "${LINDEN_ICPX}" ${sycl_flags} "-Wl,-rpath,${sycl_bin}/../lib")
