@@ -43,7 +43,7 @@ test-sycl: configure-checked
 	JOBS=$(JOBS) scripts/test-sycl.sh $(ARGS)
 
 sanitize:
-	@scripts/install-deps.sh build test
+	@scripts/install-deps.sh build test clang
 	cmake --preset sanitize
 	cmake --build build-sanitize --parallel $(JOBS)
 	ctest --preset sanitize

@@ -17,6 +17,9 @@ if(LINDEN_WITH_MPI)
   target_link_libraries(example_host_code PRIVATE MPI::MPI_CXX)
 endif()
 
+if(LINDEN_SANITIZE)  # gfortran cannot link clang's sanitizers.
+  return()
+endif()
 linden_add_fortran_module("${PROJECT_SOURCE_DIR}/bindings/fortran")
 add_executable(example_c solve.c)
 add_executable(example_fortran solve.f90)

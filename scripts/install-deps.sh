@@ -40,6 +40,7 @@ groups[install]="
 "
 groups[clang]="
   clang-22
+  libclang-rt-22-dev
   libomp-22-dev
 "
 groups[mpich]="

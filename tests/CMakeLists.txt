@@ -18,11 +18,13 @@ set_source_files_properties(core/energy_test.cpp PROPERTIES
 
 add_test(NAME library COMMAND linden_tests --gtest_brief=1)
 
-add_executable(fortran_test bindings/fortran_test.f90)
-target_link_libraries(fortran_test PRIVATE linden_fortran)
-target_compile_options(fortran_test PRIVATE -std=f2018 -Wall -Werror)
-target_compile_options(linden_fortran PRIVATE -std=f2018 -Wall -Wextra -Werror)
-add_test(NAME fortran COMMAND fortran_test)
+if(TARGET linden_fortran)
+  add_executable(fortran_test bindings/fortran_test.f90)
+  target_link_libraries(fortran_test PRIVATE linden_fortran)
+  target_compile_options(fortran_test PRIVATE -std=f2018 -Wall -Werror)
+  target_compile_options(linden_fortran PRIVATE -std=f2018 -Wall -Wextra -Werror)
+  add_test(NAME fortran COMMAND fortran_test)
+endif()
 
 foreach(level avx2 avx512)
   if(TARGET linden_simd_${level})
