@@ -8,6 +8,7 @@
 #include <cmath>
 #include <iostream>
 
+#include "comm/where.hpp"
 #include "fem/assembly/custom.hpp"
 #include "mesh/box.hpp"
 
@@ -30,7 +31,8 @@ struct Bratu {
 int main(int argc, char** argv) try {
   using namespace linden;
   const Context ctx(argc, argv);
-  const Mesh mesh = make_box(Executor::cpu(), ctx.comm(), {.element = ElementType::quad9, .cells = {32, 32}});
+  const Mesh mesh =
+      make_box(Executor::cpu(), comm_of(ctx), {.element = ElementType::quad9, .cells = {32, 32}});
   TransportAssembler assembler(mesh, {.materials = {Material{}}, .fixed = {0, 1, 2, 3}});
   const std::vector<double> zeros(assembler.fixed_nodes().size());
 

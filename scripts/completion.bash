@@ -12,6 +12,7 @@ _linden() {
     help=$("$program" "${path[@]}" --help 2>/dev/null) || return 0
     commands=$(sed -n '/^Subcommands:/,/^$/s/^  \([a-z][a-z-]*\).*/\1/p' <<<"$help")
     if [[ -z $commands ]] || ((next >= COMP_CWORD)); then break; fi
+    grep -qxF -- "${COMP_WORDS[next]}" <<<"$commands" || return 0
     path+=("${COMP_WORDS[next]}")
     next=$((next + 1))
   done

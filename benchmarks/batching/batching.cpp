@@ -7,6 +7,7 @@
 
 #include <iostream>
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "core/timer.hpp"
@@ -31,7 +32,7 @@ Systems draw_systems(const Context& context, int cells, int dimension, int sampl
   sampling::Meshes meshes(problem, context);
   const Mesh& mesh = meshes[0];
   const sampling::Level level(problem, mesh, {}, false, {});
-  sampling::Station station(mesh.layout().executor(), level, groups_for(samples));
+  sampling::Station station(executor_of(mesh.layout()), level, groups_for(samples));
   station.draw(0, 0, 0, samples, nullptr);
   const HostVector<double> fields = station.nodal_values()[0];
 

@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "exec/gpu/device_backend.hpp"
 
@@ -61,7 +62,7 @@ class CusparseProduct final : public Operator<double> {
  public:
   CusparseProduct(const Cusparse& library, const Layout& layout, DeviceCsr A, cusparseSpMVAlg_t algorithm)
       : library_(library), A_(std::move(A)), algorithm_(algorithm) {
-    const Executor& executor = layout.executor();
+    const Executor& executor = executor_of(layout);
     CALL(cusparseCreate, &handle_);
     if (!executor.is_host())
       CALL(cusparseSetStream, handle_,
@@ -121,7 +122,7 @@ std::vector<Entrant> cusparse_products(const Layout& layout, const Csr<double>& 
   if (A.nonzeros() > std::numeric_limits<std::int32_t>::max())
     fail("{} nonzeros are too many for cuSPARSE's 32-bit offsets", A.nonzeros());
   const Cusparse cusparse(library);
-  const Executor& executor = layout.executor();
+  const Executor& executor = executor_of(layout);
   const DeviceCsr arrays{upload(executor, std::vector<std::int32_t>(A.offsets().begin(), A.offsets().end())),
                          share(executor, A.indices(), A.pattern()),
                          share(executor, A.values(), A.values_owner())};

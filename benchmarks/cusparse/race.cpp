@@ -7,11 +7,13 @@
 #include <cstdio>
 
 #include "comm/communicator.hpp"
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/timer.hpp"
 #include "linden/context.hpp"
 #include "peer.hpp"
 #include "solve/registry.hpp"
+#include "sparse/matrix_data.hpp"
 #include "sparse/stencil.hpp"
 
 namespace linden::race {
@@ -60,7 +62,7 @@ double seconds_for(const Executor& executor, int batch, const Work& work) {
 
 /// Bytes read and written in a second by the runtime's own copy.
 double copy_bandwidth(const Executor& executor, LocalIndex count) {
-  const Layout layout(executor, Communicator(), count);
+  const Layout layout = layout_on(executor, Communicator(), count);
   Vector<double> from(layout, 1.0), to(layout, 0.0);
   return 2.0 * sizeof(double) * count / seconds_for(executor, 10, [&] { copy(from, to); });
 }
@@ -75,7 +77,7 @@ class Track {
  public:
   explicit Track(const Matrix<double>& A)
       : layout_(A.layout()), jacobi_(make_preconditioner(System<double>(A), "jacobi")) {
-    const Csr<double>& rows = A.data().owned;
+    const Csr<double>& rows = data_of(A).owned;
     const kernels::CsrView<double> view{rows.offsets().data(), rows.indices().data(), rows.values().data()};
     const std::vector<double> x = x_.to_host();
     std::vector<double> y(x.size());
@@ -85,12 +87,12 @@ class Track {
 
   Lap run(const std::string& name, const Operator<double>& A) {
     Vector<double> y(layout_, 0.0), r(layout_);
-    const double product_seconds = seconds_for(layout_.executor(), 20, [&] { A.apply(x_, y); });
+    const double product_seconds = seconds_for(executor_of(layout_), 20, [&] { A.apply(x_, y); });
     axpy(-1.0, b_, y);
     const double b_norm = norm(b_), error = norm(y) / b_norm;
 
     int steps = 0;
-    const double cg_seconds = seconds_for(layout_.executor(), 1, [&] {
+    const double cg_seconds = seconds_for(executor_of(layout_), 1, [&] {
       Monitor monitor({.iterations = cg_steps});
       monitor.begin(1, 1e-12, 1);
       scale(1 / b_norm, b_, r);
@@ -128,9 +130,9 @@ int race(const Settings& settings) {
   const Context context({.backend = settings.backend});
   if (context.ranks() > 1) fail("the race is for one rank");
   const Matrix<double> A = make_stencil<double>(context, {.points = 27, .side = settings.side});
-  const Executor& executor = A.layout().executor();
+  const Executor& executor = executor_of(A.layout());
   Track track(A);
-  const std::vector<Entrant> peers = cusparse_products(A.layout(), A.data().owned, settings.library);
+  const std::vector<Entrant> peers = cusparse_products(A.layout(), data_of(A).owned, settings.library);
   fmt::print("27-point stencil, {} rows, {} nonzeros, on {} ({})\n", A.rows(), A.nonzeros(), executor.name(),
              executor.info().detail);
   if (executor.is_host()) fmt::print("A rehearsal: what is called cuSPARSE below is {}.\n", settings.library);

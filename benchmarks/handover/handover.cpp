@@ -12,6 +12,7 @@
 #include <iostream>
 
 #include "comm/communicator.hpp"
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/hash.hpp"
 #include "core/timer.hpp"
@@ -92,7 +93,7 @@ double median(std::vector<double> values) {
 
 /// One row of the table. All that is not the solver's own `solve_seconds` counts as handover.
 void measure(const Context& context, Slab& slab, double contrast, double tolerance, int samples) {
-  const Communicator& comm = context.comm();
+  const Communicator& comm = comm_of(context);
   const Timer preparing;
   HostSystem<double> system(
       Decomposition::labelled(context, slab.owners, slab.labels),
@@ -140,7 +141,7 @@ void run(int argc, const char* const* argv) {
   Slab slab(context, side);
   context.out() << fmt::format(
                        "{}³ nodes on {}, {} rank(s) of {} thread(s); medians of {} samples; times in ms.\n\n",
-                       side, context.executor_for(GlobalIndex{side} * side * side).info().detail,
+                       side, executor_for(context, GlobalIndex{side} * side * side).info().detail,
                        context.ranks(), context.threads(), samples)
                 << "| Contrast | Tolerance | Iterations | Solve | Values | Vectors | Handover / solve | Once "
                    "|\n|---|---|---|---|---|---|---|---|\n";

@@ -6,6 +6,7 @@
 
 #include "core/timer.hpp"
 #include "linden/io.hpp"
+#include "sparse/matrix_data.hpp"
 #include "sparse/profile.hpp"
 
 int main(int argc, char** argv) try {
@@ -17,7 +18,7 @@ int main(int argc, char** argv) try {
   const double seconds = timer.seconds();
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
-  const Csr<double>& rows = A.data().owned;
+  const Csr<double>& rows = data_of(A).owned;
   const Json report =
       Json::object({{"seconds", seconds},
                     {"peak_bytes", usage.ru_maxrss * 1024},

@@ -15,7 +15,7 @@ using namespace linden;
 /// Every coupling changes by up to a quarter, each row's sum stays, and all is then doubled. That
 /// would spoil the rigid-body modes of an elastic body, whose diagonal instead gains some inertia.
 Matrix<double> with_new_values(const Matrix<double>& A, bool elastic) {
-  const Csr<double>& old = A.data().owned;
+  const Csr<double>& old = data_of(A).owned;
   HostVector<double> values(old.nonzeros());
   for_each_row(old.offsets(), [&](LocalIndex i) {
     double gained = 0;
@@ -28,8 +28,8 @@ Matrix<double> with_new_values(const Matrix<double>& A, bool elastic) {
     double& diagonal = values[old.lower_bound(i, i)];
     diagonal += elastic ? 1e-6 * diagonal * noise(i) : -gained;
   });
-  return make_matrix(A.layout(), Csr<double>(old.pattern(), std::move(values)), A.data().ghost,
-                     A.data().halo);
+  return make_matrix(A.layout(), Csr<double>(old.pattern(), std::move(values)), data_of(A).ghost,
+                     data_of(A).halo);
 }
 
 Json solve(Solver<double>& solver, const Vector<double>& b) {

@@ -23,7 +23,6 @@ list(TRANSFORM sources REPLACE ".+" "${root}/src/\\0.cpp")
 add_library(on_smpi MODULE main.cpp simulated_gpu.cpp ${sources})
 set_target_properties(on_smpi PROPERTIES PREFIX "" CXX_STANDARD 20)
 target_include_directories(on_smpi PRIVATE "${root}/include" "${root}/src" "${SMPI_INCLUDE}")
-set_source_files_properties("${root}/src/comm/communicator.cpp" PROPERTIES COMPILE_DEFINITIONS LINDEN_WITH_MPI=1)
 target_compile_options(on_smpi PRIVATE -Og -ffunction-sections -fdata-sections)
 target_link_options(on_smpi PRIVATE
   "LINKER:--gc-sections,--no-undefined,--version-script=${PROJECT_SOURCE_DIR}/exports.map")

@@ -8,8 +8,10 @@
 
 #include "bench/scaling/model.hpp"
 #include "bench/scaling/steps.hpp"
+#include "comm/where.hpp"
 #include "simulated_gpu.hpp"
 #include "solve/registry.hpp"
+#include "sparse/matrix_data.hpp"
 
 namespace linden::kinds {
 extern const MethodKind cg, gmres;
@@ -46,9 +48,9 @@ Share share_of(const MatrixData<double>& A) {
 
 void compare(const Matrix<double>& A, Order order, const std::vector<Share>& shares, bool same_shares) {
   const Layout& layout = A.layout();
-  const Communicator& comm = layout.comm();
-  const MatrixData<double>& data = A.data();
-  const FastMatrix<double> product(csr_product(layout.executor(), data.owned), data.ghost, data.halo);
+  const Communicator& comm = comm_of(layout);
+  const MatrixData<double>& data = data_of(A);
+  const FastMatrix<double> product(csr_product(executor_of(layout), data.owned), data.ghost, data.halo);
   const auto M = make(kinds::jacobi, System<double>(A));
   const Vector<double> b = noise_vector<double>(layout);
   for (const Operation operation : {Operation::spmv, Operation::cg, Operation::gmres}) {
@@ -56,11 +58,11 @@ void compare(const Matrix<double>& A, Order order, const std::vector<Share>& sha
                                       ? nullptr
                                       : make(operation == Operation::cg ? kinds::cg : kinds::gmres, layout));
     steps.prepare();
-    layout.executor().synchronize();
+    executor_of(layout).synchronize();
     comm.barrier();
     const double start = now();
     const int taken = steps.run(product, *M, steps_to_simulate);
-    layout.executor().synchronize();
+    executor_of(layout).synchronize();
     const double simulated = comm.max(now() - start) / taken;
     if (comm.rank() > 0) continue;
     const bench::Storage storage{1.0 * product.owned().bytes() / data.owned.nonzeros()};
@@ -78,7 +80,7 @@ void run(Stencil stencil) {
   const Communicator world(mpi_world());
   const Matrix<double> A = make_block_stencil(simulated_gpu(cluster), world, stencil).matrix;
   std::vector<Share> shares = bench::stencil_shares(stencil, world.size());
-  const bool same_shares = world.all(shares[world.rank()] == share_of(A.data()));
+  const bool same_shares = world.all(shares[world.rank()] == share_of(data_of(A)));
   if (world.rank() > 0) shares = {};
   for (const Order order : {Order::overlapped, Order::plain})
     compare(with_exchange(A, {.order = order}), order, shares, same_shares);

@@ -7,7 +7,9 @@
 #include <complex>
 #include <variant>
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
+#include "core/parallel.hpp"
 #include "exec/array.hpp"
 #include "host/caller.hpp"
 #include "sparse/import.hpp"
@@ -48,7 +50,7 @@ template <class Handle, class Body>
 linden_status with(std::string_view name, Handle* handle, const Body& body) noexcept {
   return guarded([&] {
     if (!handle) fail("{} is NULL", name);
-    const host::ThreadScope threads(handle->context);
+    const ThreadScope threads(handle->context.threads());
     return body();
   });
 }
@@ -59,7 +61,7 @@ linden_status create(std::string_view from_name, const From* from, std::string_v
                      const Make& make) noexcept {
   if (out) *out = nullptr;
   return with(from_name, from, [&] {
-    from->context.comm().together([&] {
+    comm_of(from->context).together([&] {
       if (!out) fail("the place for the new {} is NULL", name);
     });
     *out = std::make_unique<Made>(make()).release();

@@ -1,5 +1,6 @@
 #include "c/boundary.hpp"
 #include "comm/fortran_handle.hpp"
+#include "comm/where.hpp"
 
 namespace linden::c {
 namespace {
@@ -23,7 +24,7 @@ template <class Ranks>
 linden_status create_context(const Ranks& ranks, const char* options, linden_context** context) noexcept {
   if (context) *context = nullptr;
   return guarded([&] {
-    const host::ThreadScope threads;
+    const ThreadScope threads;
     const Communicator comm = ranks();
     const Json given = parse_options(comm, options);
     ContextOptions read;
@@ -31,7 +32,7 @@ linden_status create_context(const Ranks& ranks, const char* options, linden_con
       if (!context) fail("the place for the new context is NULL");
       read = context_options(given);
     });
-    *context = std::make_unique<linden_context>(linden_context{Context(comm, read)}).release();
+    *context = std::make_unique<linden_context>(linden_context{context_on(comm, read)}).release();
   });
 }
 

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "c/boundary.hpp"
+#include "comm/where.hpp"
 
 using namespace linden;
 
@@ -16,7 +17,7 @@ struct linden_host {
   Layout layout;
   c::AnyScalar<HostSystem> any;
 
-  c::Arrays arrays(int flags) const { return {layout.comm(), layout.executor(), flags}; }
+  c::Arrays arrays(int flags) const { return {comm_of(layout), executor_of(layout), flags}; }
 };
 
 namespace {
@@ -60,7 +61,7 @@ linden_status linden_decomposition_from_labels(const linden_context* context, in
                                                linden_decomposition** decomposition) {
   return c::create("context", context, "decomposition", decomposition, [&] {
     const Context& on = context->context;
-    const c::Arrays arrays(on.comm(), on.executor_for(0), 0);
+    const c::Arrays arrays(comm_of(on), executor_for(on, 0), 0);
     const std::span<const int> owning = arrays.checked<const int>("owners", owners, unknowns);
     return linden_decomposition{
         on, Decomposition::labelled(on, owning, arrays.checked<const int64_t>("labels", labels, unknowns))};
@@ -73,18 +74,18 @@ linden_status linden_decomposition_from_neighbours(const linden_context* context
                                                    linden_decomposition** decomposition) {
   return c::create("context", context, "decomposition", decomposition, [&] {
     const Context& on = context->context;
-    c::Arrays arrays(on.comm(), on.executor_for(0), flags);
+    c::Arrays arrays(comm_of(on), executor_for(on, 0), flags);
     const std::span<const int> owning = arrays.on_host<int>("owners", owners, unknowns);
     const std::span<const int> others = arrays.on_host<int>("ranks", ranks, neighbours);
     const std::span<const int> lengths = arrays.on_host<int>("counts", counts, neighbours);
-    on.comm().together([&] {
+    comm_of(on).together([&] {
       if (std::ranges::any_of(lengths, [](int length) { return length < 0; }))
         fail("counts has a negative element");
     });
     const Indices all =
         arrays.indices("shared", shared, std::accumulate(lengths.begin(), lengths.end(), Offset{0}));
     std::vector<Neighbour> lists;
-    on.comm().together([&] {
+    comm_of(on).together([&] {
       for (Offset n = 0, first = 0; n < neighbours; first += lengths[n++])
         lists.push_back({others[n], local_indices(all, first, first + lengths[n], unknowns)});
     });
@@ -100,14 +101,14 @@ linden_status linden_host_create(const linden_decomposition* decomposition, int6
   return c::create("decomposition", decomposition, "host", host, [&] {
     const Decomposition& ranks = decomposition->decomposition;
     const Layout& layout = ranks.layout();
-    c::Arrays arrays(layout.comm(), layout.executor(), flags & ~LINDEN_ON_DEVICE);
+    c::Arrays arrays(comm_of(layout), executor_of(layout), flags & ~LINDEN_ON_DEVICE);
     const Indices given = arrays.indices("dirichlet", dirichlet, fixed);
     std::vector<LocalIndex> listed;
-    layout.comm().together(
+    comm_of(layout).together(
         [&] { listed = local_indices(given, 0, fixed, std::ssize(ranks.global_indices())); });
     const auto assembly = [&](int flag) { return flags & flag ? Assembly::complete : Assembly::partial; };
     return arrays.with_scalar([&]<class T>(T) {
-      HostOptions<T> chosen{.solver = c::parse_options(layout.comm(), options),
+      HostOptions<T> chosen{.solver = c::parse_options(comm_of(layout), options),
                             .rows = assembly(LINDEN_COMPLETE_ROWS),
                             .right_hand_side = assembly(LINDEN_COMPLETE_RHS),
                             .dirichlet = std::move(listed),
@@ -121,7 +122,7 @@ linden_status linden_host_create(const linden_decomposition* decomposition, int6
 linden_status linden_host_set_pattern(linden_host* host, int64_t unknowns, int64_t entries,
                                       const void* offsets, const void* columns, int flags) {
   return c::with("host", host, [&] {
-    const Communicator& comm = host->layout.comm();
+    const Communicator& comm = comm_of(host->layout);
     comm.together([&] {
       if (unknowns < 0 || unknowns >= std::numeric_limits<LocalIndex>::max())
         fail("there cannot be {} unknowns", unknowns);

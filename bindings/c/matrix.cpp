@@ -1,5 +1,6 @@
 #include "c/matrix.hpp"
 
+#include "comm/where.hpp"
 #include "core/parallel.hpp"
 #include "linden/io.hpp"
 
@@ -27,7 +28,7 @@ struct GivenEntries {
 
 linden_matrix import_matrix(const Context& context, std::int64_t rows, const GivenEntries& given, int flags) {
   const Layout layout = host::checked_layout(context, rows);
-  Arrays arrays(layout.comm(), layout.executor(), flags);
+  Arrays arrays(comm_of(layout), executor_of(layout), flags);
   const Indices first = given.compressed ? arrays.indices("offsets", given.rows, rows + 1)
                                          : arrays.indices("row_indices", given.rows, given.count);
   const Indices columns = arrays.indices("columns", given.columns, given.count);
@@ -75,7 +76,7 @@ linden_status linden_matrix_read(const linden_context* context, const char* path
                                  linden_matrix** matrix) {
   return c::create("context", context, "matrix", matrix, [&] {
     const Context& on = context->context;
-    const c::Arrays arrays(on.comm(), on.executor_for(0), flags);
+    const c::Arrays arrays(comm_of(on), executor_for(on, 0), flags);
     arrays.checked<const char>("path", path, 1);
     return arrays.with_scalar([&]<class T>(T) {
       return linden_matrix{.context = on, .A = read_matrix<T>(on, path), .from_file = true};
@@ -90,7 +91,7 @@ linden_status linden_matrix_set_values(linden_matrix* matrix, int64_t entries, c
   return c::with("matrix", matrix, [&] {
     if (matrix->from_file)
       fail("matrix was read from a file, so its entries have no order to give values in");
-    c::Arrays arrays(matrix->layout().comm(), matrix->layout().executor(), flags);
+    c::Arrays arrays(comm_of(matrix->layout()), executor_of(matrix->layout()), flags);
     std::visit(
         [&]<class T>(Matrix<T>& A) {
           A = c::with_values(A, matrix->places, arrays.values<T>(values, entries));
@@ -103,11 +104,11 @@ linden_status linden_matrix_set_coordinates(linden_matrix* matrix, int64_t nodes
                                             const double* coordinates) {
   return c::with("matrix", matrix, [&] {
     const Layout& layout = matrix->layout();
-    layout.comm().together([&] {
+    comm_of(layout).together([&] {
       if (nodes < 0 || nodes > layout.global())
         fail("nodes must be from 0 to {}, not {}", layout.global(), nodes);
     });
-    const c::Arrays arrays(layout.comm(), layout.executor(), 0);
+    const c::Arrays arrays(comm_of(layout), executor_of(layout), 0);
     const std::int64_t count = nodes * std::clamp(dimension, 0, 3);
     matrix->coordinates = host::import_coordinates(
         layout, arrays.checked<const double>("coordinates", coordinates, count), dimension);

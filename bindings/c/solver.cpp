@@ -1,4 +1,5 @@
 #include "c/matrix.hpp"
+#include "comm/where.hpp"
 
 using namespace linden;
 
@@ -13,7 +14,7 @@ struct linden_solver {
 
 linden_status linden_solver_create(const linden_matrix* matrix, const char* options, linden_solver** solver) {
   return c::create("matrix", matrix, "solver", solver, [&] {
-    const Json given = c::parse_options(matrix->context.comm(), options);
+    const Json given = c::parse_options(comm_of(matrix->context), options);
     return std::visit(
         [&]<class T>(const Matrix<T>& A) {
           return linden_solver{matrix->context, A.layout(),
@@ -25,7 +26,7 @@ linden_status linden_solver_create(const linden_matrix* matrix, const char* opti
 
 linden_status linden_solver_update(linden_solver* solver, const linden_matrix* matrix) {
   return c::with("solver", solver, [&] {
-    solver->context.comm().together([&] {
+    comm_of(solver->context).together([&] {
       if (!matrix) fail("matrix is NULL");
       if (matrix->A.index() != solver->any.index())
         fail("matrix has another type of number than the solver's");
@@ -41,7 +42,7 @@ linden_status linden_solve(linden_solver* solver, int64_t rows, const void* b, v
                            linden_result* result) {
   if (result) *result = {};
   return c::with("solver", solver, [&] {
-    const c::Arrays arrays(solver->layout.comm(), solver->layout.executor(), flags);
+    const c::Arrays arrays(comm_of(solver->layout), executor_of(solver->layout), flags);
     return std::visit(
         [&]<class T>(std::unique_ptr<Solver<T>>& one) {
           arrays.require_scalar("b", c::scalar_flag<T>);

@@ -2,7 +2,9 @@
 
 #include <nanobind/stl/string.h>
 
+#include "comm/where.hpp"
 #include "python/native.hpp"
+#include "sparse/matrix_data.hpp"
 
 namespace linden::python {
 namespace {
@@ -21,7 +23,7 @@ nb::tuple read_matrix(const Context& context, const std::string& path, const std
   for (const std::string& warning : file.warnings) warnings.append(warning);
   return std::visit(
       [&](const auto& matrix) {
-        const auto& A = matrix.data().owned;
+        const auto& A = data_of(matrix).owned;
         return nb::make_tuple(nb::make_tuple(A.rows(), A.columns()), copy_to_numpy(A.offsets()),
                               copy_to_numpy(A.indices()), copy_to_numpy(A.values()), warnings);
       },
@@ -30,7 +32,8 @@ nb::tuple read_matrix(const Context& context, const std::string& path, const std
 
 /// The numbers, column after column, and the count of columns.
 nb::tuple read_vector(const Context& context, const std::string& path) {
-  io::Entries entries = without_the_gil(context, [&] { return io::read_vector_file(context.comm(), path); });
+  io::Entries entries =
+      without_the_gil(context, [&] { return io::read_vector_file(comm_of(context), path); });
   const auto as = [&]<class T>(T) {
     const Vector<T> x = without_the_gil(context, [&] {
       const Layout layout = Layout::even(context, entries.rows == 1 ? entries.columns : entries.rows);

@@ -14,7 +14,7 @@ NB_MODULE(_native, module) {
 
   // Always this process alone: under a launcher, each process has a system of its own.
   nb::class_<Context>(module, "Context").def("__init__", [](Context* self, std::string backend, int threads) {
-    const host::ThreadScope callers;
+    const ThreadScope callers;
     new (self) Context(Communicator(), {std::move(backend), threads});
   });
 

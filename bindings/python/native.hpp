@@ -9,6 +9,7 @@
 #include <span>
 
 #include "core/host_memory.hpp"
+#include "core/parallel.hpp"
 #include "core/timer.hpp"
 #include "host/caller.hpp"
 
@@ -36,7 +37,7 @@ nb::object to_numpy(Elements elements) {
 template <class Work>
 auto without_the_gil(const Context& context, const Work& work) {
   const nb::gil_scoped_release released;
-  const host::ThreadScope threads(context);
+  const ThreadScope threads(context.threads());
   return work();
 }
 

@@ -38,8 +38,8 @@ class BatchSolver {
                                  Vector<double>& x);
 
  private:
-  class Parts;
-  std::unique_ptr<Parts> parts_;
+  class State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace linden

@@ -14,6 +14,8 @@
 
 namespace linden {
 
+struct DecompositionData;
+
 /// The unknowns that this rank holds together with another. Both list them in the same order.
 struct Neighbour {
   int rank;
@@ -34,15 +36,12 @@ class Decomposition {
   const Layout& layout() const;
   /// Each local unknown's row.
   std::span<const GlobalIndex> global_indices() const;
-  /// Whether the solver works in a device's memory.
-  bool on_device() const;
-
-  struct Data;
-  const Data& data() const { return *data_; }
 
  private:
-  explicit Decomposition(std::shared_ptr<const Data> data) : data_(std::move(data)) {}
-  std::shared_ptr<const Data> data_;
+  friend struct Internals;
+  explicit Decomposition(std::shared_ptr<const DecompositionData> state) : state_(std::move(state)) {}
+
+  std::shared_ptr<const DecompositionData> state_;
 };
 
 /// What the ranks hold for a shared unknown.

@@ -7,20 +7,16 @@
 
 namespace linden {
 
-class Communicator;
 class Context;
-class Executor;
 
-/// Which rank owns which rows, and on which executor. Each rank owns one consecutive range, which
+/// Which rank owns which rows, and on which back end. Each rank owns one consecutive range, which
 /// may be empty. Copies are cheap.
 class Layout {
  public:
   /// Every rank gives the number of rows that it owns. Collective.
   Layout(const Context& context, LocalIndex owned);
-  Layout(const Executor& executor, const Communicator& comm, LocalIndex owned);
   /// `rows` rows in nearly equal shares. Collective.
   static Layout even(const Context& context, GlobalIndex rows);
-  static Layout even(const Executor& executor, const Communicator& comm, GlobalIndex rows);
 
   GlobalIndex global() const;
   LocalIndex owned() const { return owned_; }
@@ -31,13 +27,16 @@ class Layout {
   /// Each rank's first row, then `global()`.
   std::span<const GlobalIndex> starts() const;
 
-  const Executor& executor() const;
-  const Communicator& comm() const;
+  /// Whether vectors on this layout are in a device's memory.
+  bool on_device() const;
 
   bool operator==(const Layout& other) const;
 
  private:
+  friend struct Internals;
   struct State;
+  explicit Layout(std::shared_ptr<const State> state);
+
   std::shared_ptr<const State> state_;
   GlobalIndex first_ = 0;
   LocalIndex owned_ = 0;

@@ -11,4 +11,5 @@
 #include "linden/matrix.hpp"
 #include "linden/simulate.hpp"
 #include "linden/solver.hpp"
+#include "linden/types.hpp"
 #include "linden/vector.hpp"

@@ -19,7 +19,6 @@ class Matrix {
   /// entries are summed and unsorted ones sorted. Collective.
   Matrix(const Layout& layout, std::span<const Offset> offsets, std::span<const GlobalIndex> columns,
          std::span<const T> values);
-  explicit Matrix(std::shared_ptr<const MatrixData<T>> data) : data_(std::move(data)) {}
 
   /// The layout of the rows, and so of `A x`.
   const Layout& layout() const;
@@ -32,10 +31,11 @@ class Matrix {
   /// y = A x, for every column of x. The first call derives the fast storage. Collective.
   void apply(const Vector<T>& x, Vector<T>& y) const;
 
-  const MatrixData<T>& data() const { return *data_; }
-
  private:
-  std::shared_ptr<const MatrixData<T>> data_;
+  friend struct Internals;
+  explicit Matrix(std::shared_ptr<const MatrixData<T>> state) : state_(std::move(state)) {}
+
+  std::shared_ptr<const MatrixData<T>> state_;
 };
 
 }  // namespace linden

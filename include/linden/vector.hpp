@@ -8,7 +8,7 @@
 
 namespace linden {
 
-/// One or more columns of numbers, spread over the ranks of a layout, in its executor's memory.
+/// One or more columns of numbers, spread over the ranks of a layout, in its back end's memory.
 template <class T>
 class Vector {
  public:
@@ -31,15 +31,13 @@ class Vector {
   /// This rank's rows, column after column.
   std::vector<T> to_host() const;
 
-  /// In the executor's memory. Column j starts at `data() + j * stride()`.
+  /// In a device's memory if `layout().on_device()`. Column j starts at `data() + j * stride()`.
   T* data() { return data_.get(); }
   const T* data() const { return data_.get(); }
   Offset stride() const { return stride_; }
 
  private:
-  template <class U>
-  friend Vector<U> view(const Layout& layout, U* owned);
-
+  friend struct Internals;
   Vector(Layout layout, std::shared_ptr<T> data, int columns, Offset stride);
 
   Layout layout_;

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "comm/where.hpp"
 #include "core/hash.hpp"
 #include "core/parallel.hpp"
 #include "fem/assembly/transport.hpp"
@@ -19,9 +20,9 @@ int cells_in_a_brick(Shape shape) {
 
 double sum_of_entries(const Matrix<double>& A) {
   double sum = 0;
-  for (const Csr<double>* block : {&A.data().owned, &A.data().ghost})
+  for (const Csr<double>* block : {&data_of(A).owned, &data_of(A).ghost})
     sum = std::accumulate(block->values().begin(), block->values().end(), sum);
-  return A.layout().comm().sum(sum);
+  return comm_of(A.layout()).sum(sum);
 }
 
 double linear_field(const Point& x) { return 2 * x[0] + 3 * x[1]; }
@@ -52,7 +53,7 @@ AssemblyTiming time_assembly(const Mesh& mesh, const AssemblyOptions& options) {
   const double pattern = mesh.comm().max(timer.seconds());
   Vector<double> b(mesh.layout());
   const double sum = sum_of_entries(assembler.assemble({}, b));  // Not timed: it finds the matrix cleared.
-  const Effort effort = is_slow(mesh.layout().executor()) ? Effort{1, 0} : Effort{3, 0.05};
+  const Effort effort = is_slow(executor_of(mesh.layout())) ? Effort{1, 0} : Effort{3, 0.05};
   return {pattern, cost_of(mesh.layout(), effort, [&] { assembler.assemble({}, b); }), sum};
 }
 

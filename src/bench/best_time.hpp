@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "comm/job_meter.hpp"
+#include "comm/where.hpp"
 #include "core/timer.hpp"
 #include "exec/executor.hpp"
 #include "linden/layout.hpp"
@@ -29,15 +30,15 @@ struct NoPreparation {
 /// before each run, and is not timed. Collective.
 template <class Work, class Prepare = NoPreparation>
 double best_time(const Layout& layout, Effort effort, const Work& work, const Prepare& prepare = {}) {
-  const Communicator& comm = layout.comm();
+  const Communicator& comm = comm_of(layout);
   double best = std::numeric_limits<double>::infinity(), spent = 0;
   for (int run = 0; run < effort.runs || spent < effort.seconds; ++run) {
     prepare();
-    layout.executor().synchronize();
+    executor_of(layout).synchronize();
     comm.barrier();
     const Timer timer;
     work();
-    layout.executor().synchronize();
+    executor_of(layout).synchronize();
     comm.barrier();
     const double seconds = comm.max(timer.seconds());
     best = std::min(best, seconds);
@@ -54,7 +55,7 @@ struct Cost {
 /// `best_time`, and the energy. Collective.
 template <class Work, class Prepare = NoPreparation>
 Cost cost_of(const Layout& layout, Effort effort, const Work& work, const Prepare& prepare = {}) {
-  JobMeter meter(layout.comm());
+  JobMeter meter(comm_of(layout));
   int runs = 0;
   const double seconds = best_time(layout, effort, work, [&] {
     prepare();

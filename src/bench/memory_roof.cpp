@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "bench/best_time.hpp"
+#include "comm/where.hpp"
 #include "sparse/vector_math.hpp"
 
 namespace linden::bench {
@@ -29,8 +30,8 @@ std::int64_t stream_bytes(const Executor& executor, const Communicator& comm) {
 
 template <class T>
 double memory_roof(const Executor& executor, const Communicator& comm, Memory memory) {
-  const Layout layout(executor, comm,
-                      static_cast<LocalIndex>(stream_bytes(executor, comm) / (2 * sizeof(T))));
+  const Layout layout =
+      layout_on(executor, comm, static_cast<LocalIndex>(stream_bytes(executor, comm) / (2 * sizeof(T))));
   const Array<T> x(executor, layout.owned(), memory), y(executor, layout.owned(), memory);
   for (T* array : {x.data(), y.data()}) map(layout, kernels::Fill<T>{1, array});
   Totals<T> xy(layout);

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "comm/where.hpp"
 #include "sparse/fast_matrix.hpp"
 
 namespace linden::bench {
@@ -13,13 +14,13 @@ ProductTiming time_product(const Matrix<T>& A, const StorageOptions& options, co
   std::optional<FastMatrix<T>> fast;
   ProductTiming timing;
   timing.setup_seconds = best_time(layout, {1, 0}, [&] { fast.emplace(A, options); });
-  const Effort effort = is_slow(layout.executor()) ? Effort{3, 0} : Effort{40, 0.2};
+  const Effort effort = is_slow(executor_of(layout)) ? Effort{3, 0} : Effort{40, 0.2};
   timing.cost = cost_of(layout, effort, [&] { fast->apply(x, y); });
   timing.format = fast->owned().name();
-  layout.comm().broadcast(timing.format, layout.owner(0));
+  comm_of(layout).broadcast(timing.format, layout.owner(0));
   timing.flops = (is_complex<T> ? 8.0 : 2.0) * static_cast<double>(A.nonzeros()) * x.columns();
   timing.bytes =
-      layout.comm().sum<std::int64_t>(fast->bytes()) + (A.rows() + A.columns()) * x.columns() * sizeof(T);
+      comm_of(layout).sum<std::int64_t>(fast->bytes()) + (A.rows() + A.columns()) * x.columns() * sizeof(T);
   return timing;
 }
 

@@ -5,10 +5,12 @@
 #include "bench/assembly_timing.hpp"
 #include "bench/memory_roof.hpp"
 #include "bench/product_timing.hpp"
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "kernels/peak.hpp"
 #include "solve/multigrid/setup.hpp"
 #include "solve/problem.hpp"
+#include "sparse/matrix_data.hpp"
 
 namespace linden::bench {
 namespace {
@@ -22,7 +24,7 @@ double peak_rate(const Executor& executor, const Communicator& comm) {
                            : executor.is_host() ? omp_get_max_threads() << 16
                                                 : 1 << 25;
   const int launches = is_slow(executor) ? 1 : 8;
-  const Layout layout(executor, comm, items);
+  const Layout layout = layout_on(executor, comm, items);
   Vector<T> y(layout, T(1));
   const kernels::MultiplyAdds<T> kernel{.a = T(0.5), .b = T(0.25), .y = y.data()};
   const double seconds = best_time(layout, effort_on(executor), [&] {
@@ -34,8 +36,8 @@ double peak_rate(const Executor& executor, const Communicator& comm) {
 /// Returns the most bytes a second that one of them moved.
 template <class T>
 double add_vector_kernels(const Executor& executor, const Communicator& comm, Roofline& found) {
-  const Layout layout(executor, comm,
-                      static_cast<LocalIndex>(stream_bytes(executor, comm) / (4 * sizeof(T))));
+  const Layout layout =
+      layout_on(executor, comm, static_cast<LocalIndex>(stream_bytes(executor, comm) / (4 * sizeof(T))));
   Vector<T> x(layout, T(1)), y(layout, T(1)), p(layout, T(1)), q(layout, T(1));
   Totals<T> sum(layout);
   const auto rows = static_cast<double>(layout.global());
@@ -85,7 +87,7 @@ void add_cycle(const Matrix<T>& A, const SolverOptions& options, Roofline& found
   found.kernels.push_back(
       {"multigrid", fmt::format("V-cycle of {} levels", hierarchy.levels().size()), std::is_same_v<W, float>,
        static_cast<double>(A.rows()), flops, bytes,
-       cost_of(A.layout(), effort_on(A.layout().executor()), [&] { hierarchy.cycle(); })});
+       cost_of(A.layout(), effort_on(executor_of(A.layout())), [&] { hierarchy.cycle(); })});
 }
 
 void add_assembly(const Executor& executor, const Communicator& comm, Roofline& found) {
@@ -107,8 +109,8 @@ void add_assembly(const Executor& executor, const Communicator& comm, Roofline& 
 
 template <class T>
 Roofline measure_roofline(const Matrix<T>& A, const SolverOptions& options) {
-  const Executor& executor = A.layout().executor();
-  const Communicator& comm = A.layout().comm();
+  const Executor& executor = executor_of(A.layout());
+  const Communicator& comm = comm_of(A.layout());
   Roofline found;
   add_roofs<double>(executor, comm, found);
   add_roofs<float>(executor, comm, found);
@@ -116,7 +118,7 @@ Roofline measure_roofline(const Matrix<T>& A, const SolverOptions& options) {
   if (options.storage.format != Format::csr && !found.kernels.back().detail.starts_with("csr"))
     add_product(A, {.format = Format::csr}, found);
   if constexpr (std::is_same_v<T, double>) {
-    const MatrixData<T>& data = A.data();
+    const MatrixData<T>& data = data_of(A);
     add_product(make_matrix(A.layout(), convert<float>(data.owned), convert<float>(data.ghost), data.halo),
                 options.storage, found);
   }

@@ -1,6 +1,7 @@
 #include "bench/solver_race.hpp"
 
 #include "comm/job_meter.hpp"
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/timer.hpp"
 #include "solve/config.hpp"
@@ -47,7 +48,7 @@ bool lu_is_affordable(const Matrix<T>& A) {
 template <class T>
 Finish run_once(const Matrix<T>& A, const Vector<T>& b, const SolverHints<T>& hints, const Entrant& entrant,
                 double solves, double to_beat) {
-  const Communicator& comm = A.layout().comm();
+  const Communicator& comm = comm_of(A.layout());
   Finish finish{entrant.name};
   Vector<T> x(A.layout(), T(0), b.columns());
   JobMeter meter(comm);
@@ -119,7 +120,7 @@ std::vector<Finish> race(const Matrix<T>& A, const Vector<T>& b, const SolverHin
       }
     } catch (const ResourceError& error) {
       // On several ranks, the others may be waiting for this one and cannot be called back.
-      if (A.layout().comm().size() > 1 || finishes.empty()) throw;
+      if (comm_of(A.layout()).size() > 1 || finishes.empty()) throw;
       finish.result = {.status = Status::breakdown, .residual = 1, .message = error.what()};
     }
     if (finish.result.converged()) best = std::min(best, finish.seconds);

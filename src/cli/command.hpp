@@ -2,6 +2,7 @@
 
 // A subcommand is one file in commands/: a class derived from Command, and a `Registered` object.
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -31,6 +32,9 @@ class Flags {
  protected:
   ~Flags() = default;
 };
+
+/// A flag's number, which may be written as 1e6, if it was given.
+std::optional<std::int64_t> whole_number(const char* flag, std::optional<double> value, int least);
 
 class Command {
  public:

@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "cli/configuration.hpp"
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "exec/executor.hpp"
 #include "io/source.hpp"
@@ -18,18 +19,18 @@ Summary& Summary::add(std::string_view label, std::string_view text) {
 Invocation Invocation::configured_by(const std::string& file) const {
   Invocation result = *this;
   if (file.empty()) return result;
-  Configuration configuration = read_configuration(context_.comm(), file);
+  Configuration configuration = read_configuration(comm_of(context_), file);
   result.from_file_ = std::move(configuration.options);
   if (flags_.context.backend == "auto" && configuration.backend != "auto") {
     result.flags_.context.backend = configuration.backend;
-    result.context_ = Context(context_.comm(), result.flags_.context);
+    result.context_ = context_on(comm_of(context_), result.flags_.context);
   }
   return result;
 }
 
 Invocation Invocation::alone() const {
   Invocation result = *this;
-  if (context_.ranks() > 1) result.context_ = Context(Communicator(), flags_.context);
+  if (context_.ranks() > 1) result.context_ = context_on(Communicator(), flags_.context);
   return result;
 }
 
@@ -40,7 +41,7 @@ Json Invocation::options() const {
 }
 
 void Invocation::print(const Json& json, std::string_view text) const {
-  context_.comm().together([&] {
+  comm_of(context_).together([&] {
     if (context_.rank() > 0) return;
     if (run_) run_->json = json, run_->summary += text;
     const std::string report = flags_.json ? json.dump() + '\n' : std::string(text);
@@ -57,7 +58,7 @@ void Invocation::warn(std::string_view text) const {
 }
 
 void Invocation::describe_machine(const Layout& layout, Json& json, Summary& summary) const {
-  const BackendInfo& backend = layout.executor().info();
+  const BackendInfo& backend = executor_of(layout).info();
   json.set("backend", backend.name).set("ranks", context_.ranks()).set("threads", context_.threads());
   summary.add("machine",
               fmt::format("{} ({}), {} of {}", backend.name, backend.detail,

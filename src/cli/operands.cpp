@@ -3,11 +3,13 @@
 #include <charconv>
 #include <filesystem>
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "core/trace.hpp"
 #include "mesh/read.hpp"
 #include "report/exhibits.hpp"
+#include "sparse/matrix_data.hpp"
 
 namespace linden::cli {
 namespace {
@@ -41,7 +43,7 @@ void add_precision_flag(Flags& flags, std::string& precision) {
 bool names_a_stencil(std::string_view name) { return name.starts_with(stencil_prefix); }
 
 bool names_a_mesh(const Invocation& invocation, const std::string& path) {
-  const Communicator& comm = invocation.context().comm();
+  const Communicator& comm = comm_of(invocation.context());
   return comm.any(comm.rank() == 0 && is_mesh_file(path));
 }
 
@@ -66,14 +68,14 @@ std::optional<io::Entries> load_vector(const Invocation& invocation, const std::
   if (path.empty()) return std::nullopt;
   const trace::Span span(trace::Kind::phase, "read a vector");
   std::vector<std::string> warnings;
-  io::Entries entries = io::read_vector_file(invocation.context().comm(), path, &warnings);
+  io::Entries entries = io::read_vector_file(comm_of(invocation.context()), path, &warnings);
   for (const std::string& warning : warnings) invocation.warn(warning);
   return entries;
 }
 
 void refuse_to_replace(const Invocation& invocation, const std::string& path,
                        std::initializer_list<std::string> inputs) {
-  invocation.context().comm().together([&] {
+  comm_of(invocation.context()).together([&] {
     std::error_code missing;
     for (const std::string& input : inputs) {
       if (std::filesystem::equivalent(path, input, missing))
@@ -86,7 +88,7 @@ void check_output(const Invocation& invocation, const std::string& path,
                   std::initializer_list<std::string> inputs) {
   if (path.empty()) return;
   refuse_to_replace(invocation, path, inputs);
-  io::check_writable(invocation.context().comm(), path);
+  io::check_writable(comm_of(invocation.context()), path);
 }
 
 template <class T>
@@ -100,10 +102,10 @@ void require_square(const io::MatrixFile& file, const Matrix<T>& A) {
 template <class T>
 Vector<T> row_sums(const Matrix<T>& A, std::string_view name) {
   HostVector<T> sums(A.layout().owned());
-  A.layout().comm().together([&] {
-    for_each_row(A.data().owned.offsets(), [&](LocalIndex row) {
+  comm_of(A.layout()).together([&] {
+    for_each_row(data_of(A).owned.offsets(), [&](LocalIndex row) {
       Wide<T> sum = 0;
-      for (const Csr<T>* block : {&A.data().owned, &A.data().ghost}) {
+      for (const Csr<T>* block : {&data_of(A).owned, &data_of(A).ghost}) {
         for (Offset k = block->begin(row); k < block->end(row); ++k) sum += block->value(k);
       }
       sums[row] = static_cast<T>(sum);
@@ -123,7 +125,7 @@ std::shared_ptr<const Vector<double>> to_coordinates(const Layout& unknowns, io:
         "among the nodes; these are {} by {}",
         entries.origin, unknowns.global(), entries.rows, entries.columns);
   }
-  const Layout nodes = Layout::even(unknowns.executor(), unknowns.comm(), entries.rows);
+  const Layout nodes = even_layout(executor_of(unknowns), comm_of(unknowns), entries.rows);
   return std::make_shared<const Vector<double>>(io::to_vector<double>(nodes, std::move(entries)));
 }
 

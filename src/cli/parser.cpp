@@ -123,11 +123,6 @@ CLI::App& add_subcommand(CLI::App& root, const CommandKind& kind) {
 
 }  // namespace
 
-std::vector<CommandKind>& command_kinds() {
-  static std::vector<CommandKind> kinds;
-  return kinds;
-}
-
 CommandLine parse_command_line(int argc, const char* const* argv) {
   CLI::App root("Linden solves sparse linear systems A x = b.", "linden");
   root.set_version_flag("--version", "linden " LINDEN_VERSION);

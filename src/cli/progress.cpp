@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "comm/communicator.hpp"
+#include "comm/where.hpp"
 
 namespace linden::cli {
 namespace {
@@ -29,7 +30,7 @@ std::size_t room() {
 }  // namespace
 
 Progress::Progress(const Context& context)
-    : shown_here_(context.rank() == 0 && on_terminal()), watched_(context.comm().any(shown_here_)) {}
+    : shown_here_(context.rank() == 0 && on_terminal()), watched_(comm_of(context).any(shown_here_)) {}
 
 void Progress::show(std::string_view text) {
   if (!shown_here_) return;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "core/trace.hpp"
@@ -64,7 +65,7 @@ Exit run_and_record(const CommandLine& line, const std::vector<std::string>& wor
   const std::string &page = line.flags.report, &timeline = line.flags.trace;
   std::optional<report::Run> run;
   const Invocation invocation(line.flags, page.empty() ? nullptr : &run.emplace());
-  const Communicator& comm = invocation.context().comm();
+  const Communicator& comm = comm_of(invocation.context());
   check_path(comm, "--report", page, ".html", words);
   check_path(comm, "--trace", timeline, ".json", words);
   const std::string command_line = join_words(words, comm.size());

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "io/source.hpp"
 #include "linden/io.hpp"
@@ -17,7 +18,7 @@ void WaferCommand::declare(Flags& flags) {
 }
 
 Exit WaferCommand::run(const Invocation& invocation) {
-  const Communicator& comm = invocation.context().comm();
+  const Communicator& comm = comm_of(invocation.context());
   Exit exit = Exit::done;
   comm.together([&] {
     if (comm.rank() > 0) return;

@@ -1,13 +1,12 @@
 if(LINDEN_WITH_MPI)
   set(MPI_CXX_SKIP_MPICXX ON)
   find_package(MPI REQUIRED COMPONENTS CXX)
-  linden_folder(comm USES linden_exec)
+  linden_folder(comm USES linden_exec EXCLUDE "^no_mpi")
   target_link_libraries(linden_comm PRIVATE MPI::MPI_CXX)
 else()
   linden_folder(comm USES linden_exec EXCLUDE "^mpi_")
 endif()
 target_link_libraries(linden_comm PRIVATE ${CMAKE_DL_LIBS})
-target_compile_definitions(linden_comm PRIVATE LINDEN_WITH_MPI=$<BOOL:${LINDEN_WITH_MPI}>)
 
 # hwloc finds the device nearest to a rank; without it, ranks take the devices in turn.
 find_path(LINDEN_HWLOC_INCLUDE hwloc.h)

@@ -6,7 +6,6 @@
 #include <numeric>
 #include <optional>
 
-#include "comm/fortran_handle.hpp"
 #include "core/fail.hpp"
 #include "core/trace.hpp"
 
@@ -47,32 +46,10 @@ Communicator::Communicator(std::shared_ptr<const Transport> transport) {
   transport_ = std::move(transport);
 }
 
-#if !LINDEN_WITH_MPI
-std::shared_ptr<const Transport> mpi_world() { return nullptr; }
-#endif
-
 Communicator Communicator::world() {
-#if LINDEN_WITH_MPI
   static const Communicator all(mpi_world());
   return all;
-#else
-  // Each copy would otherwise do all the work, and write the same files.
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    if (const char* size = std::getenv(name); size && std::string_view(size) != "1") {
-      fail<ResourceError>(
-          "{} ranks were started, but this build has no MPI; configure with -DLINDEN_WITH_MPI=ON", size);
-    }
-  }
-  return {};
-#endif
 }
-
-#if !LINDEN_WITH_MPI
-Communicator from_fortran_handle(int /*handle*/) {
-  fail<ResourceError>(
-      "a communicator was given, but this build has no MPI; configure with -DLINDEN_WITH_MPI=ON");
-}
-#endif
 
 std::unique_ptr<InFlight> Communicator::start(std::span<const Message> sends,
                                               std::span<const Message> receives) const {

@@ -11,7 +11,9 @@
 
 #include "comm/communicator.hpp"
 #include "comm/executor_choice.hpp"
+#include "comm/where.hpp"
 #include "core/fail.hpp"
+#include "core/internals.hpp"
 
 namespace linden {
 namespace {
@@ -88,23 +90,29 @@ struct Context::State {
   std::ostream discard{nullptr};
 };
 
-Context::Context(const ContextOptions& options) : Context(Communicator::world(), options) {}
+Context::Context(const ContextOptions& options) : Context(context_on(Communicator::world(), options)) {}
 
-Context::Context(const Communicator& comm, const ContextOptions& options)
-    : state_(std::make_shared<State>(comm, options)) {
+Context::Context(std::shared_ptr<State> state) : state_(std::move(state)) {
   omp_set_num_threads(state_->threads);
+}
+
+Context context_on(const Communicator& comm, const ContextOptions& options) {
+  return Internals::make<Context>(std::make_shared<Internals::State<Context>>(comm, options));
 }
 
 Context::Context(int argc, const char* const* argv) : Context(parse_flags(argc, argv)) {
   for (const std::string_view assignment : values_of("--set", argc, argv)) state_->options.assign(assignment);
 }
 
-int Context::rank() const { return comm().rank(); }
-int Context::ranks() const { return comm().size(); }
+int Context::rank() const { return state_->comm.rank(); }
+int Context::ranks() const { return state_->comm.size(); }
 int Context::threads() const { return state_->threads; }
 const Json& Context::options() const { return state_->options; }
 std::ostream& Context::out() const { return rank() == 0 ? std::cout : state_->discard; }
-const Communicator& Context::comm() const { return state_->comm; }
-const Executor& Context::executor_for(GlobalIndex rows) const { return state_->executors.for_rows(rows); }
+const Communicator& comm_of(const Context& context) { return Internals::state_of(context).comm; }
+
+const Executor& executor_for(const Context& context, GlobalIndex rows) {
+  return Internals::state_of(context).executors.for_rows(rows);
+}
 
 }  // namespace linden

@@ -1,6 +1,7 @@
 #include "comm/exchange.hpp"
 
 #include "comm/nccl.hpp"
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/trace.hpp"
 #include "kernels/vector.hpp"
@@ -12,9 +13,9 @@ using Buffers = ExchangeOptions::Buffers;
 template <class T>
 Exchange<T>::Exchange(std::shared_ptr<const Halo> halo)
     : halo_(std::move(halo)),
-      overlapped_(halo_->layout().comm().exchange().order == ExchangeOptions::Order::overlapped) {
-  const Executor& executor = halo_->layout().executor();
-  const Communicator& comm = halo_->layout().comm();
+      overlapped_(comm_of(halo_->layout()).exchange().order == ExchangeOptions::Order::overlapped) {
+  const Executor& executor = executor_of(halo_->layout());
+  const Communicator& comm = comm_of(halo_->layout());
   shared_ = share(executor, halo_->shared(), halo_);
   packed_ = Array<T>(executor, shared_.size());
   ghosts_ = Array<T>(executor, halo_->size());
@@ -30,7 +31,7 @@ Exchange<T>::Exchange(std::shared_ptr<const Halo> halo)
 template <class T>
 void Exchange<T>::begin(const T* owned) {
   if (!channel_) return;
-  const Executor& executor = halo_->layout().executor();
+  const Executor& executor = executor_of(halo_->layout());
   executor.map(static_cast<LocalIndex>(shared_.size()),
                kernels::Gather<T>{.from = shared_.data(), .x = owned, .y = packed_.data()});
   if (executor.is_host()) {
@@ -50,7 +51,7 @@ const T* Exchange<T>::finish() {
 
 template <class T>
 void Exchange<T>::complete() {
-  const Executor& executor = halo_->layout().executor();
+  const Executor& executor = executor_of(halo_->layout());
   if (executor.is_host()) return channel_->wait();
   // In the overlapped order the device already has its next kernel, so it stays busy meanwhile.
   {
@@ -63,8 +64,8 @@ void Exchange<T>::complete() {
 }
 
 Layout with_exchange(const Layout& layout, const ExchangeOptions& options) {
-  const Communicator& comm = layout.comm();
-  const Executor& executor = layout.executor();
+  const Communicator& comm = comm_of(layout);
+  const Executor& executor = executor_of(layout);
   if (comm.size() == 1) return layout;
   comm.together([&] {
     if (options.buffers == Buffers::device && !executor.is_host() && !comm.reaches(executor.name())) {
@@ -73,8 +74,9 @@ Layout with_exchange(const Layout& layout, const ExchangeOptions& options) {
     }
   });
   const bool nccl = options.reductions == ExchangeOptions::Reductions::nccl;
-  return {executor, comm.with(options, nccl ? std::make_shared<const Nccl>(comm, executor) : nullptr),
-          layout.owned()};
+  return layout_on(executor,
+                   comm.with(options, nccl ? std::make_shared<const Nccl>(comm, executor) : nullptr),
+                   layout.owned());
 }
 
 #define INSTANTIATE(T) template class Exchange<T>;

@@ -1,5 +1,7 @@
 #include "comm/halo.hpp"
 
+#include "comm/where.hpp"
+
 namespace linden {
 namespace {
 
@@ -29,10 +31,10 @@ std::vector<Message> messages(const std::vector<Halo::Neighbour>& with, const vo
 
 Halo::Halo(const Layout& layout, std::vector<GlobalIndex> ghosts)
     : layout_(layout), ghosts_(std::move(ghosts)) {
-  std::vector<std::int64_t> counts(layout.comm().size());
+  std::vector<std::int64_t> counts(comm_of(layout).size());
   for (const GlobalIndex ghost : ghosts_) ++counts[layout.owner(ghost)];
   owners_ = neighbours(counts);
-  for (const GlobalIndex wanted : layout.comm().all_to_all<GlobalIndex>(ghosts_, counts)) {
+  for (const GlobalIndex wanted : comm_of(layout).all_to_all<GlobalIndex>(ghosts_, counts)) {
     shared_.push_back(static_cast<LocalIndex>(wanted - layout.first()));
   }
   readers_ = neighbours(counts);
@@ -51,19 +53,19 @@ LocalIndex Halo::ghost_index(GlobalIndex global) const {
 }
 
 std::unique_ptr<InFlight> Halo::start(const void* packed, void* ghosts, std::size_t element_bytes) const {
-  return layout_.comm().start(messages(readers_, packed, element_bytes),
-                              messages(owners_, ghosts, element_bytes));
+  return comm_of(layout_).start(messages(readers_, packed, element_bytes),
+                                messages(owners_, ghosts, element_bytes));
 }
 
 std::unique_ptr<Channel> Halo::open(const void* packed, void* ghosts, std::size_t element_bytes) const {
-  return layout_.comm().open(messages(readers_, packed, element_bytes),
-                             messages(owners_, ghosts, element_bytes));
+  return comm_of(layout_).open(messages(readers_, packed, element_bytes),
+                               messages(owners_, ghosts, element_bytes));
 }
 
 std::unique_ptr<InFlight> Halo::start_back(const void* ghosts, void* packed,
                                            std::size_t element_bytes) const {
-  return layout_.comm().start(messages(owners_, ghosts, element_bytes),
-                              messages(readers_, packed, element_bytes));
+  return comm_of(layout_).start(messages(owners_, ghosts, element_bytes),
+                                messages(readers_, packed, element_bytes));
 }
 
 }  // namespace linden

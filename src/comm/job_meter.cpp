@@ -8,6 +8,10 @@ JobMeter::JobMeter(const Communicator& comm) : comm_(comm) {
   if (comm.split_by_node().rank() == 0) meter_.emplace();
 }
 
+void JobMeter::restart() {
+  if (meter_) meter_->restart();
+}
+
 Energy JobMeter::read() {
   const Energy here = meter_ ? meter_->read() : Energy{0.0, 0.0};
   std::array<double, 4> sums{here.processors.value_or(0), here.processors ? 0.0 : 1.0,

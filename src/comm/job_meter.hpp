@@ -13,7 +13,8 @@ class JobMeter {
   /// Starts measuring. Collective.
   explicit JobMeter(const Communicator& comm);
 
-  /// Since construction. A part that one node cannot measure is empty. Collective.
+  void restart();
+  /// Since construction, or the last `restart`. A part that one node cannot measure is empty. Collective.
   Energy read();
 
  private:

@@ -4,7 +4,9 @@
 #include <limits>
 
 #include "comm/communicator.hpp"
+#include "comm/where.hpp"
 #include "core/fail.hpp"
+#include "core/internals.hpp"
 #include "exec/executor.hpp"
 #include "linden/context.hpp"
 
@@ -16,24 +18,30 @@ struct Layout::State {
   std::vector<GlobalIndex> starts;
 };
 
-Layout::Layout(const Context& context, LocalIndex owned)
-    : Layout(context.executor_for(context.comm().sum<GlobalIndex>(owned)), context.comm(), owned) {}
+Layout::Layout(std::shared_ptr<const State> state)
+    : state_(std::move(state)),
+      first_(state_->starts[state_->comm.rank()]),
+      owned_(static_cast<LocalIndex>(state_->starts[state_->comm.rank() + 1] - first_)) {}
 
-Layout::Layout(const Executor& executor, const Communicator& comm, LocalIndex owned) : owned_(owned) {
+Layout::Layout(const Context& context, LocalIndex owned)
+    : Layout(layout_on(executor_for(context, comm_of(context).sum<GlobalIndex>(owned)), comm_of(context),
+                       owned)) {}
+
+Layout layout_on(const Executor& executor, const Communicator& comm, LocalIndex owned) {
   std::vector<GlobalIndex> starts{0};
   for (const LocalIndex count : comm.all_gather(owned)) {
     if (count < 0) fail("a rank cannot own {} rows", count);
     starts.push_back(starts.back() + count);
   }
-  first_ = starts[comm.rank()];
-  state_ = std::make_shared<const State>(State{executor, comm, std::move(starts)});
+  using State = Internals::State<Layout>;
+  return Internals::make<Layout>(std::make_shared<const State>(State{executor, comm, std::move(starts)}));
 }
 
 Layout Layout::even(const Context& context, GlobalIndex rows) {
-  return even(context.executor_for(rows), context.comm(), rows);
+  return even_layout(executor_for(context, rows), comm_of(context), rows);
 }
 
-Layout Layout::even(const Executor& executor, const Communicator& comm, GlobalIndex rows) {
+Layout even_layout(const Executor& executor, const Communicator& comm, GlobalIndex rows) {
   // Cuts at multiples of 12 keep the 2, 3, 4 or 6 unknowns of a mesh node on one rank.
   const GlobalIndex share = rows / comm.size(), unit = share >= 120 ? 12 : 1;
   constexpr GlobalIndex most = std::numeric_limits<LocalIndex>::max() - 1024;
@@ -43,13 +51,14 @@ Layout Layout::even(const Executor& executor, const Communicator& comm, GlobalIn
     return rank == comm.size() ? rows
                                : (share * rank + rows % comm.size() * rank / comm.size()) / unit * unit;
   };
-  return {executor, comm, static_cast<LocalIndex>(start(comm.rank() + 1) - start(comm.rank()))};
+  return layout_on(executor, comm, static_cast<LocalIndex>(start(comm.rank() + 1) - start(comm.rank())));
 }
 
 GlobalIndex Layout::global() const { return state_->starts.back(); }
 std::span<const GlobalIndex> Layout::starts() const { return state_->starts; }
-const Executor& Layout::executor() const { return state_->executor; }
-const Communicator& Layout::comm() const { return state_->comm; }
+bool Layout::on_device() const { return !state_->executor.is_host(); }
+const Executor& executor_of(const Layout& layout) { return Internals::state_of(layout).executor; }
+const Communicator& comm_of(const Layout& layout) { return Internals::state_of(layout).comm; }
 
 int Layout::owner(GlobalIndex row) const {
   const std::vector<GlobalIndex>& starts = state_->starts;
@@ -57,8 +66,8 @@ int Layout::owner(GlobalIndex row) const {
 }
 
 bool Layout::operator==(const Layout& other) const {
-  return state_ == other.state_ ||
-         (executor() == other.executor() && comm() == other.comm() && state_->starts == other.state_->starts);
+  const State &a = *state_, &b = *other.state_;
+  return &a == &b || (a.executor == b.executor && a.comm == b.comm && a.starts == b.starts);
 }
 
 }  // namespace linden

@@ -10,6 +10,7 @@
 #include "comm/communicator.hpp"
 #include "comm/fortran_handle.hpp"
 #include "comm/polling.hpp"
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/timer.hpp"
 #include "core/trace.hpp"
@@ -302,7 +303,7 @@ std::shared_ptr<const Transport> mpi_world() {
 
 Context make_context(MPI_Comm comm, const ContextOptions& options) {
   require_running_mpi();
-  return {duplicate(comm), options};
+  return context_on(duplicate(comm), options);
 }
 
 Communicator from_fortran_handle(int handle) {

@@ -148,4 +148,11 @@ std::string Json::dump(int indent) const {
   return convert(*this).dump(indent, ' ', /*ensure_ascii=*/false, nlohmann::json::error_handler_t::replace);
 }
 
+Json parse_machine_file(std::string_view text, std::string_view path) {
+  Json json = parse_settings(text, path);
+  if (json.type() != Json::Type::object || !json.find("version"))
+    fail("{}: a machine file is a JSON object with a version, such as {{\"version\": 1}}", path);
+  return json;
+}
+
 }  // namespace linden

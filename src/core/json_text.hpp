@@ -16,6 +16,9 @@ inline constexpr std::size_t deepest_json = 100;
 Json parse_settings(std::string_view text, std::string_view source,
                     std::initializer_list<std::string_view> named_by_user = {});
 
+/// Settings that describe a machine, and say which version of their format they are in.
+Json parse_machine_file(std::string_view text, std::string_view path);
+
 /// Standard JSON, on the same lines, for JSON as people type it: with comments, trailing commas, any
 /// line ends, no-break spaces, True, +1, .5, 1. and 1D-8. Anything else is left for the parser to refuse.
 std::string standard_json(std::string_view text);

@@ -10,6 +10,10 @@ namespace linden {
 
 int thread_count() { return omp_in_parallel() ? 1 : omp_get_max_threads(); }
 
+ThreadScope::ThreadScope() : before_(omp_get_max_threads()) {}
+ThreadScope::ThreadScope(int threads) : ThreadScope() { omp_set_num_threads(threads); }
+ThreadScope::~ThreadScope() { omp_set_num_threads(before_); }
+
 int parts_for(std::int64_t work) {
   constexpr std::int64_t least_per_thread = 4096;
   return static_cast<int>(std::clamp<std::int64_t>(work / least_per_thread, 1, thread_count()));

@@ -13,6 +13,19 @@ namespace linden {
 
 int thread_count();
 
+/// Gives the calling thread another thread count for a while, and then its own again.
+class ThreadScope {
+ public:
+  ThreadScope();
+  explicit ThreadScope(int threads);
+  ThreadScope(const ThreadScope&) = delete;
+  ThreadScope& operator=(const ThreadScope&) = delete;
+  ~ThreadScope();
+
+ private:
+  int before_;
+};
+
 /// How many threads `work` small operations are worth.
 int parts_for(std::int64_t work);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "dense/layout_lu.hpp"
@@ -50,14 +51,14 @@ struct DenseLu<T>::State {
         sizes[layout.first() + i] = size;
       }
     });
-    dense::sum_over<W>(layout.comm(), r);
-    dense::sum_over<double>(layout.comm(), sizes);
+    dense::sum_over<W>(comm_of(layout), r);
+    dense::sum_over<double>(comm_of(layout), sizes);
     const double norm = two_norm(r);
     return {std::move(r), norm == 0 ? 0 : norm / two_norm(b), norm == 0 ? 0 : norm / two_norm(sizes)};
   }
 
   Result refine(const std::vector<W>& b, std::vector<W>& x, double tolerance) const {
-    const Communicator& comm = layout.comm();
+    const Communicator& comm = comm_of(layout);
     const double start = two_norm(b) > 0 ? 1 : 0;
     Measurement best{b, start, start};
     Result result{.history = {start}};
@@ -96,7 +97,7 @@ DenseLu<T>::DenseLu(const Layout& layout, std::span<const T> rows) {
   const Timer timer;
   const Offset n = layout.global();
   HostVector<T> copy;
-  layout.comm().together([&] {
+  comm_of(layout).together([&] {
     if (std::ssize(rows) != layout.owned() * n)
       fail("{} rows of {} entries make {}, but {} were given", layout.owned(), n, layout.owned() * n,
            rows.size());

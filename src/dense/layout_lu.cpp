@@ -1,5 +1,6 @@
 #include "dense/layout_lu.hpp"
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "exec/array.hpp"
@@ -12,13 +13,13 @@ Options library_options() { return {.pin = false}; }
 
 DeviceSet devices_of(const Layout& layout) {
   DeviceSet devices;
-  layout.comm().together([&] { devices = DeviceSet::of_executor(layout.executor(), library_options()); });
+  comm_of(layout).together([&] { devices = DeviceSet::of_executor(executor_of(layout), library_options()); });
   return devices;
 }
 
 Grid grid_for(const Layout& layout, std::size_t entry_bytes) {
   constexpr double with_workspace = 1.1;
-  const Communicator& comm = layout.comm();
+  const Communicator& comm = comm_of(layout);
   const double entries = std::pow(layout.global(), 2) * comm.split_by_node().size() / comm.size();
   comm.together([&] {
     const auto wanted = with_workspace * entries * static_cast<double>(entry_bytes);
@@ -37,7 +38,7 @@ Grid grid_for(const Layout& layout, std::size_t entry_bytes) {
 template <class T>
 LayoutLu<T>::LayoutLu(const Layout& layout)
     : layout_(layout),
-      crew_(layout.comm(), layout.executor().name() == "cpu" ? layout.executor() : Executor::cpu(),
+      crew_(comm_of(layout), executor_of(layout).name() == "cpu" ? executor_of(layout) : Executor::cpu(),
             thread_count(), devices_of(layout), library_options()),
       grid_(grid_for(layout, sizeof(T))),
       matrix_(grid_, crew_, layout.global(), usual_block(layout.global(), crew_)),
@@ -59,9 +60,9 @@ template <class T>
 std::vector<Wide<T>> gather_whole(const Vector<T>& x, int column) {
   const Layout& layout = x.layout();
   std::vector<Wide<T>> whole(layout.global(), 0);
-  std::ranges::copy(download(layout.executor(), x.data() + column * x.stride(), layout.owned()),
+  std::ranges::copy(download(executor_of(layout), x.data() + column * x.stride(), layout.owned()),
                     whole.begin() + layout.first());
-  sum_over<Wide<T>>(layout.comm(), whole);
+  sum_over<Wide<T>>(comm_of(layout), whole);
   return whole;
 }
 
@@ -69,8 +70,8 @@ template <class T>
 void scatter_whole(std::span<const Wide<T>> whole, Vector<T>& x, int column) {
   const Layout& layout = x.layout();
   const std::vector<T> owned(whole.begin() + layout.first(), whole.begin() + layout.first() + layout.owned());
-  layout.executor().copy(x.data() + column * x.stride(), owned.data(), owned.size() * sizeof(T),
-                         Direction::to_device);
+  executor_of(layout).copy(x.data() + column * x.stride(), owned.data(), owned.size() * sizeof(T),
+                           Direction::to_device);
 }
 
 #define INSTANTIATE(T)                                               \

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "core/prefetch.hpp"
@@ -56,7 +57,7 @@ Assembler<T>::Assembler(const Decomposition& decomposition, const FixedUnknowns&
       assembly_(assembly),
       offsets_(offsets.begin(), offsets.end()),
       kinds_(ranks().layout().owned(), Row::straight) {
-  check_on_each_rank(ranks().layout().comm(), [&] { check_pattern(ranks().size(), offsets, columns); });
+  check_on_each_rank(comm_of(ranks().layout()), [&] { check_pattern(ranks().size(), offsets, columns); });
   if (offsets_.empty()) offsets_.push_back(0);
   for (const LocalIndex row : fixed.rows) kinds_[row] = Row::fixed;
   const HostVector<Key> arriving = swap_keys(columns);
@@ -72,7 +73,7 @@ auto Assembler<T>::swap_keys(std::span<const LocalIndex> columns) -> HostVector<
   if (assembly_ == Assembly::complete) return {};
   const Layout& layout = ranks().layout();
   HostVector<Key> keys;
-  std::vector<std::int64_t> counts(layout.comm().size());
+  std::vector<std::int64_t> counts(comm_of(layout).size());
   for (LocalIndex place = layout.owned(); place < ranks().size(); ++place) {
     const LocalIndex i = ranks().local[place];
     counts[layout.owner(ranks().global[i])] += offsets_[i + 1] - offsets_[i];
@@ -81,7 +82,7 @@ auto Assembler<T>::swap_keys(std::span<const LocalIndex> columns) -> HostVector<
   }
   outgoing_.resize(keys.size());
   sends_ = messages(outgoing_, counts);
-  keys = layout.comm().template all_to_all<Key>(keys, counts);
+  keys = comm_of(layout).template all_to_all<Key>(keys, counts);
   incoming_.resize(keys.size());
   receives_ = messages(incoming_, counts);
   return keys;
@@ -92,7 +93,7 @@ template <class T>
 void Assembler<T>::build_pattern(std::span<const LocalIndex> columns, std::span<const Key> arriving) {
   const Layout& layout = ranks().layout();
   GlobalRows<T> rows{HostVector<Offset>(layout.owned() + 1), {}, {}};
-  layout.comm().together([&] {
+  comm_of(layout).together([&] {
     parallel_for(layout.owned(), [&](LocalIndex row) {
       const LocalIndex i = ranks().local[row];
       rows.offsets[row + 1] = offsets_[i + 1] - offsets_[i] + (kinds_[row] == Row::fixed);
@@ -112,9 +113,9 @@ void Assembler<T>::build_pattern(std::span<const LocalIndex> columns, std::span<
     sort_and_merge(rows);
   });
   const Matrix<T> zeros = make_matrix(layout, layout, std::move(rows));
-  owned_.pattern = zeros.data().owned.pattern();
-  ghost_.pattern = zeros.data().ghost.pattern();
-  halo_ = zeros.data().halo;
+  owned_.pattern = data_of(zeros).owned.pattern();
+  ghost_.pattern = data_of(zeros).ghost.pattern();
+  halo_ = data_of(zeros).halo;
 }
 
 template <class T>
@@ -180,7 +181,7 @@ void Assembler<T>::plan_lifting() {
         block.lifted.push_back(k);
       }
     }
-    block.coupling = SparseRows<T>(layout.executor(), positions);
+    block.coupling = SparseRows<T>(executor_of(layout), positions);
   };
   plan(owned_, kinds_);
   plan(ghost_, ghost_kinds);
@@ -209,7 +210,7 @@ std::unique_ptr<InFlight> Assembler<T>::swap_values(std::span<const T> values) {
     const std::span<const T> row = host_row(values, place);
     next = std::copy(row.begin(), row.end(), next);
   }
-  return ranks().layout().comm().start(sends_, receives_);
+  return comm_of(ranks().layout()).start(sends_, receives_);
 }
 
 /// This rank's own part of its rows, in one pass over them. False if a value is not finite.
@@ -253,7 +254,7 @@ bool Assembler<T>::fill_rows(std::span<const T> values, T* owned, T* ghost) cons
 template <class T>
 void Assembler<T>::refuse(std::span<const T> values) const {
   const LocalIndex rows_read = assembly_ == Assembly::partial ? ranks().size() : ranks().layout().owned();
-  check_on_each_rank(ranks().layout().comm(), [&] {
+  check_on_each_rank(comm_of(ranks().layout()), [&] {
     for (LocalIndex place = 0; place < rows_read; ++place) {
       for (const T& value : host_row(values, place)) {
         if (!is_finite(value))
@@ -269,7 +270,7 @@ template <class T>
 Matrix<T> Assembler<T>::assemble(std::span<const T> values) {
   const Layout& layout = ranks().layout();
   std::shared_ptr<HostVector<T>> owned, ghost;
-  check_on_each_rank(layout.comm(), [&] {
+  check_on_each_rank(comm_of(layout), [&] {
     if (values.size() != offsets_.back())
       fail("there are {} values, but the pattern has {} entries", values.size(), offsets_.back());
     owned = owned_.spare_buffer(), ghost = ghost_.spare_buffer();
@@ -279,13 +280,13 @@ Matrix<T> Assembler<T>::assemble(std::span<const T> values) {
   parts.reset();
   for (const auto& [from, to] : arrivals_)
     finite &= is_finite((to >= 0 ? (*owned)[to] : (*ghost)[~to]) += incoming_[from]);
-  if (!layout.comm().all(finite)) refuse(values);
+  if (!comm_of(layout).all(finite)) refuse(values);
 
   const auto finish = [&](Block& block, std::shared_ptr<HostVector<T>>& entries) {
     HostVector<T> lifted(block.lifted.size());
     parallel_for(std::ssize(lifted),
                  [&](Offset k) { lifted[k] = std::exchange((*entries)[block.lifted[k]], T(0)); });
-    block.coupling.set_values(layout.executor(), std::move(lifted));
+    block.coupling.set_values(executor_of(layout), std::move(lifted));
     return Csr<T>(std::move(entries), block.pattern);
   };
   return make_matrix(layout, finish(owned_, owned), finish(ghost_, ghost), halo_);
@@ -293,7 +294,7 @@ Matrix<T> Assembler<T>::assemble(std::span<const T> values) {
 
 template <class T>
 void Assembler<T>::lift(const Vector<T>& x, Vector<T>& b) {
-  const Executor& executor = b.layout().executor();
+  const Executor& executor = executor_of(b.layout());
   exchange_->begin(x.data());
   owned_.coupling.subtract(executor, x.data(), b.data());
   ghost_.coupling.subtract(executor, exchange_->finish(), b.data());

@@ -44,7 +44,7 @@ class Assembler {
     std::shared_ptr<HostVector<T>> spare_buffer();
   };
 
-  const Decomposition::Data& ranks() const { return decomposition_.data(); }
+  const DecompositionData& ranks() const { return data_of(decomposition_); }
   std::span<const T> host_row(std::span<const T> values, LocalIndex place) const;
   HostVector<Key> swap_keys(std::span<const LocalIndex> columns);
   void build_pattern(std::span<const LocalIndex> columns, std::span<const Key> arriving);

@@ -1,7 +1,6 @@
 #include "host/caller.hpp"
 
-#include <omp.h>
-
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "host/transfer.hpp"
 #include "sparse/capacity.hpp"
@@ -9,12 +8,8 @@
 
 namespace linden::host {
 
-ThreadScope::ThreadScope() : callers_(omp_get_max_threads()) {}
-ThreadScope::ThreadScope(const Context& context) : ThreadScope() { omp_set_num_threads(context.threads()); }
-ThreadScope::~ThreadScope() { omp_set_num_threads(callers_); }
-
 Layout checked_layout(const Context& context, std::int64_t rows) {
-  const Communicator& comm = context.comm();
+  const Communicator& comm = comm_of(context);
   comm.together([&] {
     constexpr LocalIndex most = std::numeric_limits<LocalIndex>::max() - 1;
     if (rows < 0 || rows > most) fail("rows must be from 0 to {} on each rank, not {}", most, rows);
@@ -32,9 +27,9 @@ Result solve_in_place(Solver<T>& solver, const Layout& layout, const CallerVecto
   const std::span<T> x = vectors.x;
   const int columns = vectors.columns;
   const bool on_device = vectors.on_device;
-  const Executor& executor = layout.executor();
+  const Executor& executor = executor_of(layout);
   const Offset rows = layout.owned();
-  layout.comm().together([&] {
+  comm_of(layout).together([&] {
     if (columns < 1) fail("b needs at least one column, not {}", columns);
     for (const auto& [name, size] : {std::pair{"b", b.size()}, std::pair{"x", x.size()}}) {
       if (size != rows * columns) fail("{} has {} rows, but the matrix has {}", name, size / columns, rows);
@@ -63,14 +58,14 @@ Result solve_in_place(Solver<T>& solver, const Layout& layout, const CallerVecto
 
 std::shared_ptr<const Vector<double>> import_coordinates(const Layout& unknowns,
                                                          std::span<const double> points, int dimension) {
-  unknowns.comm().together([&] {
+  comm_of(unknowns).together([&] {
     if (dimension < 1 || dimension > 3) fail("the coordinates need 1 to 3 dimensions, not {}", dimension);
   });
   const auto nodes = static_cast<LocalIndex>(points.size() / dimension);
   HostVector<double> by_axis(points.size());
   for (std::size_t k = 0; k < points.size(); ++k) by_axis[k % dimension * nodes + k / dimension] = points[k];
-  return std::make_shared<const Vector<double>>(Layout(unknowns.executor(), unknowns.comm(), nodes), by_axis,
-                                                dimension);
+  return std::make_shared<const Vector<double>>(layout_on(executor_of(unknowns), comm_of(unknowns), nodes),
+                                                by_axis, dimension);
 }
 
 #define INSTANTIATE(T) \

@@ -9,19 +9,6 @@
 
 namespace linden::host {
 
-/// Gives the calling thread a context's thread count for one call, and then its own again.
-class ThreadScope {
- public:
-  ThreadScope();
-  explicit ThreadScope(const Context& context);
-  ThreadScope(const ThreadScope&) = delete;
-  ThreadScope& operator=(const ThreadScope&) = delete;
-  ~ThreadScope();
-
- private:
-  int callers_;
-};
-
 /// Refuses a count of rows that one rank cannot number or hold. Collective.
 Layout checked_layout(const Context& context, std::int64_t rows);
 

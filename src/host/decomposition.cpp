@@ -3,6 +3,7 @@
 #include <map>
 #include <numeric>
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/hash.hpp"
 #include "exec/executor.hpp"
@@ -138,14 +139,14 @@ HostVector<Claim> settle(const Communicator& comm, HostVector<Claim> claims, boo
 }
 
 /// With the caller's own labels every unknown is checked; else those that are `shared` or foreign.
-std::shared_ptr<const Decomposition::Data> number(const Context& context, std::span<const int> owners,
-                                                  std::span<const GlobalIndex> labels,
-                                                  const std::vector<bool>& shared, bool labelled) {
-  const Communicator& comm = context.comm();
+std::shared_ptr<const DecompositionData> number(const Context& context, std::span<const int> owners,
+                                                std::span<const GlobalIndex> labels,
+                                                const std::vector<bool>& shared, bool labelled) {
+  const Communicator& comm = comm_of(context);
   const auto size = static_cast<LocalIndex>(owners.size());
   const Layout layout(context,
                       static_cast<LocalIndex>(std::count(owners.begin(), owners.end(), comm.rank())));
-  const Layout copies(layout.executor(), comm, size);
+  const Layout copies = layout_on(executor_of(layout), comm, size);
 
   HostVector<GlobalIndex> global(size);
   HostVector<Claim> claims;
@@ -165,11 +166,11 @@ std::shared_ptr<const Decomposition::Data> number(const Context& context, std::s
   std::vector<GlobalIndex> mine(halo->size()), theirs(halo->shared().size());
   for (LocalIndex g = 0; g < halo->size(); ++g) mine[g] = copies.first() + local[layout.owned() + g];
   halo->start_back(mine.data(), theirs.data(), sizeof(GlobalIndex)).reset();
-  std::vector<Decomposition::Data::Copy> elsewhere(theirs.size());
+  std::vector<DecompositionData::Copy> elsewhere(theirs.size());
   for (std::size_t k = 0; k < theirs.size(); ++k) elsewhere[k] = {halo->shared()[k], theirs[k]};
-  return std::make_shared<const Decomposition::Data>(
-      Decomposition::Data{copies, std::move(halo), std::move(global), std::move(place), std::move(local),
-                          std::move(elsewhere), owned_first});
+  return std::make_shared<const DecompositionData>(
+      DecompositionData{copies, std::move(halo), std::move(global), std::move(place), std::move(local),
+                        std::move(elsewhere), owned_first});
 }
 
 }  // namespace
@@ -187,7 +188,7 @@ void check_on_each_rank(const Communicator& comm, const std::function<void()>& c
 
 Decomposition::Decomposition(const Context& context, std::span<const int> owners,
                              std::span<const Neighbour> neighbours) {
-  const Communicator& comm = context.comm();
+  const Communicator& comm = comm_of(context);
   std::map<int, std::span<const LocalIndex>> lists;
   check_on_each_rank(comm, [&] {
     check_owners(owners, comm.size());
@@ -200,12 +201,12 @@ Decomposition::Decomposition(const Context& context, std::span<const int> owners
   for (const Neighbour& neighbour : neighbours) {
     for (const LocalIndex i : neighbour.shared) shared[i] = true;
   }
-  data_ = number(context, owners, labels, shared, false);
+  state_ = number(context, owners, labels, shared, false);
 }
 
 Decomposition Decomposition::labelled(const Context& context, std::span<const int> owners,
                                       std::span<const GlobalIndex> labels) {
-  check_on_each_rank(context.comm(), [&] {
+  check_on_each_rank(comm_of(context), [&] {
     check_owners(owners, context.ranks());
     if (labels.size() != owners.size())
       fail("there are {} owners but {} labels", owners.size(), labels.size());
@@ -213,8 +214,7 @@ Decomposition Decomposition::labelled(const Context& context, std::span<const in
   return Decomposition(number(context, owners, labels, {}, true));
 }
 
-const Layout& Decomposition::layout() const { return data_->layout(); }
-std::span<const GlobalIndex> Decomposition::global_indices() const { return data_->global; }
-bool Decomposition::on_device() const { return !layout().executor().is_host(); }
+const Layout& Decomposition::layout() const { return state_->layout(); }
+std::span<const GlobalIndex> Decomposition::global_indices() const { return state_->global; }
 
 }  // namespace linden

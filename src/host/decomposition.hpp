@@ -1,11 +1,12 @@
 #pragma once
 
 #include "comm/halo.hpp"
+#include "core/internals.hpp"
 #include "linden/host.hpp"
 
 namespace linden {
 
-struct Decomposition::Data {
+struct DecompositionData {
   /// Another rank's copy of an unknown that this rank owns.
   struct Copy {
     LocalIndex row;
@@ -23,6 +24,10 @@ struct Decomposition::Data {
   const Layout& layout() const { return halo->layout(); }
   LocalIndex size() const { return copies.owned(); }
 };
+
+inline const DecompositionData& data_of(const Decomposition& decomposition) {
+  return Internals::state_of(decomposition);
+}
 
 /// Like `Communicator::together`, but an InputError also says which of several ranks it came from.
 void check_on_each_rank(const Communicator& comm, const std::function<void()>& check);

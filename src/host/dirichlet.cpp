@@ -1,13 +1,14 @@
 #include "host/dirichlet.hpp"
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "kernels/split.hpp"
 #include "kernels/vector.hpp"
 
 namespace linden::host {
 
-FixedUnknowns::FixedUnknowns(const Decomposition::Data& ranks, std::span<const LocalIndex> listed) {
-  const Communicator& comm = ranks.layout().comm();
+FixedUnknowns::FixedUnknowns(const DecompositionData& ranks, std::span<const LocalIndex> listed) {
+  const Communicator& comm = comm_of(ranks.layout());
   const LocalIndex owned = ranks.layout().owned();
   HostVector<char> fixed(ranks.size(), 0);
   check_on_each_rank(comm, [&] {
@@ -33,8 +34,8 @@ FixedUnknowns::FixedUnknowns(const Decomposition::Data& ranks, std::span<const L
 }
 
 template <class T>
-Dirichlet<T>::Dirichlet(const Decomposition::Data& ranks, const FixedUnknowns& fixed)
-    : executor_(ranks.layout().executor()),
+Dirichlet<T>::Dirichlet(const DecompositionData& ranks, const FixedUnknowns& fixed)
+    : executor_(executor_of(ranks.layout())),
       rows_(upload(executor_, fixed.rows)),
       local_(upload(executor_, fixed.local)),
       zeros_(upload(executor_, HostVector<T>(fixed.local.size(), T(0)))),
@@ -46,7 +47,7 @@ template <class T>
 void Dirichlet<T>::read(const T* local, Vector<T>& x) {
   sources_.put(local, x.data());
   save(x);
-  check_on_each_rank(x.layout().comm(), [&] {
+  check_on_each_rank(comm_of(x.layout()), [&] {
     const HostVector<T> values = download(executor_, values_.data(), values_.size());
     const auto bad = std::find_if_not(values.begin(), values.end(), is_finite<T>);
     if (bad == values.end()) return;

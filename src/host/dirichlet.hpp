@@ -7,7 +7,7 @@ namespace linden::host {
 /// The unknowns with prescribed values, as all ranks agree on them.
 struct FixedUnknowns {
   /// `listed` are local indices. Collective.
-  FixedUnknowns(const Decomposition::Data& ranks, std::span<const LocalIndex> listed);
+  FixedUnknowns(const DecompositionData& ranks, std::span<const LocalIndex> listed);
 
   std::vector<LocalIndex> rows;   ///< The owned ones.
   std::vector<LocalIndex> local;  ///< All that this rank holds.
@@ -21,7 +21,7 @@ template <class T>
 class Dirichlet {
  public:
   /// Collective.
-  Dirichlet(const Decomposition::Data& ranks, const FixedUnknowns& fixed);
+  Dirichlet(const DecompositionData& ranks, const FixedUnknowns& fixed);
 
   /// Takes the values from the caller's `local` vector, whose owned entries x holds, and checks
   /// them. Afterwards x has them all. Collective.

@@ -1,3 +1,4 @@
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "host/assembler.hpp"
 #include "solve/config.hpp"
@@ -9,15 +10,15 @@ namespace {
 
 template <class T>
 HostOptions<T> checked(const Decomposition& decomposition, HostOptions<T> options) {
-  const Communicator& comm = decomposition.layout().comm();
+  const Communicator& comm = comm_of(decomposition.layout());
   check_on_each_rank(comm, [&] {
     options.solver = from_ginkgo(options.solver);
     read_options<SolverOptions>(options.solver);
     if (options.hints.product)
       fail("hints.product is for make_solver; give a host system's as HostOptions::product");
-    if (options.device_vectors && !decomposition.on_device()) {
+    if (options.device_vectors && !decomposition.layout().on_device()) {
       fail("device_vectors is set, but the back end is {}, which has no device; name one in the context",
-           decomposition.layout().executor().name());
+           executor_of(decomposition.layout()).name());
     }
   });
   const auto agree = [&](std::string_view name, std::int64_t value) {
@@ -44,8 +45,8 @@ class HostSystem<T>::State {
   State(const Decomposition& decomposition, HostOptions<T> options)
       : decomposition_(decomposition),
         options_(checked(decomposition, std::move(options))),
-        fixed_(decomposition.data(), options_.dirichlet),
-        dirichlet_(decomposition.data(), fixed_),
+        fixed_(data_of(decomposition), options_.dirichlet),
+        dirichlet_(data_of(decomposition), fixed_),
         transfer_(decomposition) {
     if (options_.product)
       options_.hints.product = [this](const Vector<T>& x, Vector<T>& y) { apply_with_identity_rows(x, y); };
@@ -99,10 +100,10 @@ class HostSystem<T>::State {
 
  private:
   const Layout& layout() const { return decomposition_.layout(); }
-  const Executor& executor() const { return layout().executor(); }
-  std::size_t size() const { return decomposition_.data().size(); }
+  const Executor& executor() const { return executor_of(layout()); }
+  std::size_t size() const { return data_of(decomposition_).size(); }
   /// The caller's vectors are on the host, and the solver's are not.
-  bool staging() const { return decomposition_.on_device() && !options_.device_vectors; }
+  bool staging() const { return layout().on_device() && !options_.device_vectors; }
 
   Vector<T> room(std::optional<Vector<T>>& kept) const {
     if (!kept) kept.emplace(layout());
@@ -120,7 +121,7 @@ class HostSystem<T>::State {
 
   void check_vectors(std::span<const T> in, std::span<const T> out, std::string_view in_name,
                      std::string_view out_name) const {
-    check_on_each_rank(layout().comm(), [&] {
+    check_on_each_rank(comm_of(layout()), [&] {
       for (const auto& [name, vector] : {std::pair{in_name, in}, {out_name, out}}) {
         if (vector.size() != size())
           fail("{} has {} entries, but there are {} local unknowns", name, vector.size(), size());
@@ -178,7 +179,7 @@ class HostSystem<T>::State {
 
   void apply_to_operand(Vector<T>& y) {
     executor().synchronize();
-    layout().comm().together([&] {
+    comm_of(layout()).together([&] {
       if (!staging()) return options_.product({operand_.data(), size()}, {local_room(image_), size()});
       on_host_.resize(2 * size());
       const std::span<T> in = std::span(on_host_).first(size()), out = std::span(on_host_).last(size());

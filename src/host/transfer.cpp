@@ -1,5 +1,6 @@
 #include "host/transfer.hpp"
 
+#include "comm/where.hpp"
 #include "kernels/split.hpp"
 #include "sparse/vector_math.hpp"
 
@@ -17,8 +18,8 @@ std::shared_ptr<const Halo> halo_of(const Layout& layout, std::vector<Copy>& cop
 }  // namespace
 
 template <class T>
-Inflow<T>::Inflow(const Decomposition::Data& ranks, std::vector<Copy> copies)
-    : executor_(ranks.layout().executor()), exchange_(halo_of(ranks.copies, copies)) {
+Inflow<T>::Inflow(const DecompositionData& ranks, std::vector<Copy> copies)
+    : executor_(executor_of(ranks.layout())), exchange_(halo_of(ranks.copies, copies)) {
   using Position = typename SparseRows<T>::Position;
   std::vector<LocalIndex> rows(copies.size());
   std::vector<Position> positions(copies.size());
@@ -44,13 +45,13 @@ void Inflow<T>::put(const T* local, T* owned) {
 template <class T>
 Transfer<T>::Transfer(const Decomposition& decomposition)
     : decomposition_(decomposition),
-      ghosts_(decomposition.data().halo),
-      parts_(decomposition.data(), decomposition.data().elsewhere) {
+      ghosts_(data_of(decomposition).halo),
+      parts_(data_of(decomposition), data_of(decomposition).elsewhere) {
   const Layout& layout = decomposition.layout();
-  const HostVector<LocalIndex>& local = decomposition.data().local;
+  const HostVector<LocalIndex>& local = data_of(decomposition).local;
   const auto middle = local.begin() + layout.owned();
-  if (!in_place()) owned_at_ = upload(layout.executor(), HostVector<LocalIndex>(local.begin(), middle));
-  ghosts_at_ = upload(layout.executor(), HostVector<LocalIndex>(middle, local.end()));
+  if (!in_place()) owned_at_ = upload(executor_of(layout), HostVector<LocalIndex>(local.begin(), middle));
+  ghosts_at_ = upload(executor_of(layout), HostVector<LocalIndex>(middle, local.end()));
 }
 
 template <class T>
@@ -78,8 +79,8 @@ void Transfer<T>::spread(const Vector<T>& owned, T* local) {
     Vector<T> front = view(layout, local);
     copy(owned, front);
   }
-  layout.executor().map(static_cast<LocalIndex>(ghosts_at_.size()),
-                        kernels::PutPart<T>{.to = ghosts_at_.data(), .x = ghosts_.finish(), .y = local});
+  executor_of(layout).map(static_cast<LocalIndex>(ghosts_at_.size()),
+                          kernels::PutPart<T>{.to = ghosts_at_.data(), .x = ghosts_.finish(), .y = local});
 }
 
 #define INSTANTIATE(T)      \

@@ -10,20 +10,21 @@ namespace linden {
 /// and it must not be swapped with a vector that owns its memory.
 template <class T>
 Vector<T> view(const Layout& layout, T* owned) {
-  return {layout, std::shared_ptr<T>(std::shared_ptr<void>(), owned), 1, layout.owned()};
+  return Internals::make<Vector<T>>(layout, std::shared_ptr<T>(std::shared_ptr<void>(), owned), 1,
+                                    layout.owned());
 }
 
 }  // namespace linden
 
 namespace linden::host {
 
-using Copy = Decomposition::Data::Copy;
+using Copy = DecompositionData::Copy;
 
 /// Brings the values of some copies on other ranks to the rows of their unknowns. Collective.
 template <class T>
 class Inflow {
  public:
-  Inflow(const Decomposition::Data& ranks, std::vector<Copy> copies);
+  Inflow(const DecompositionData& ranks, std::vector<Copy> copies);
 
   bool empty() const { return rows_.empty(); }
   /// Adds them up, in the order of their ranks.
@@ -45,7 +46,7 @@ class Transfer {
   explicit Transfer(const Decomposition& decomposition);
 
   /// Whether the owned entries of a local vector can serve where they are.
-  bool in_place() const { return decomposition_.data().owned_first; }
+  bool in_place() const { return data_of(decomposition_).owned_first; }
   /// The same, after summing.
   bool in_place(Assembly assembly) const {
     return in_place() && (assembly == Assembly::complete || parts_.empty());

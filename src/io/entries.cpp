@@ -1,10 +1,12 @@
 #include "io/entries.hpp"
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "io/triplets.hpp"
 #include "linden/context.hpp"
 #include "sparse/capacity.hpp"
+#include "sparse/matrix_data.hpp"
 #include "sparse/row_census.hpp"
 
 namespace linden::io {
@@ -173,7 +175,7 @@ void require_triplet_size(const Communicator& comm, std::string_view origin, Glo
 }
 
 Layout column_layout(const Layout& rows, GlobalIndex columns) {
-  return columns == rows.global() ? rows : Layout::even(rows.executor(), rows.comm(), columns);
+  return columns == rows.global() ? rows : even_layout(executor_of(rows), comm_of(rows), columns);
 }
 
 AnyMatrix to_matrix(Entries entries, Request& request) {
@@ -184,7 +186,7 @@ AnyMatrix to_matrix(Entries entries, Request& request) {
     const auto choose = [&](const Triplets<T>& stored, const Triplets<T>& twins) {
       return balanced_layout(context, entries.rows, stored, twins);
     };
-    Matrix<T> A = expand(context.comm(), entries, std::move(triplets), choose, request);
+    Matrix<T> A = expand(comm_of(context), entries, std::move(triplets), choose, request);
     require_finite_sums(A, entries.origin);
     return A;
   };
@@ -199,9 +201,9 @@ Vector<T> to_vector(const Layout& layout, Entries entries) {
     fail("{}: the vector has {} rows, but the matrix needs {}", entries.origin, entries.rows,
          layout.global());
   const auto width = static_cast<double>(entries.columns);
-  require_capacity(layout.comm(), fmt::format("{}: a vector of {} columns", entries.origin, entries.columns),
-                   width * layout.comm().size(),
-                   2 * sizeof(T) * width * static_cast<double>(entries.rows + 8));
+  require_capacity(
+      comm_of(layout), fmt::format("{}: a vector of {} columns", entries.origin, entries.columns),
+      width * comm_of(layout).size(), 2 * sizeof(T) * width * static_cast<double>(entries.rows + 8));
 
   HostVector<T> values;
   const auto spread = [&]<class From>(Triplets<From>& triplets) {
@@ -212,10 +214,10 @@ Vector<T> to_vector(const Layout& layout, Entries entries) {
     const auto keep = [&](const Triplets<From>& /*stored*/, const Triplets<From>& /*twins*/) {
       return layout;
     };
-    const Matrix<From> table = expand(layout.comm(), entries, std::move(triplets), keep, request);
+    const Matrix<From> table = expand(comm_of(layout), entries, std::move(triplets), keep, request);
     require_finite_sums(table, entries.origin);
     const GlobalRows<From> rows = global_rows(table);
-    layout.comm().together([&] {
+    comm_of(layout).together([&] {
       values = filled(layout.owned() * entries.columns, T(0));
       for_each_row(rows.offsets, [&](LocalIndex row) {
         for (Offset k = rows.offsets[row]; k < rows.offsets[row + 1]; ++k)
@@ -234,11 +236,11 @@ Matrix<T> to_scalar(const AnyMatrix& A, std::string_view name) {
       return given;
     } else {
       Csr<T> owned, ghost;
-      given.layout().comm().together([&] {
-        owned = with_scalar<T>(given.data().owned, name);
-        ghost = with_scalar<T>(given.data().ghost, name);
+      comm_of(given.layout()).together([&] {
+        owned = with_scalar<T>(data_of(given).owned, name);
+        ghost = with_scalar<T>(data_of(given).ghost, name);
       });
-      return make_matrix(given.layout(), std::move(owned), std::move(ghost), given.data().halo);
+      return make_matrix(given.layout(), std::move(owned), std::move(ghost), data_of(given).halo);
     }
   };
   return std::visit(convert, A);

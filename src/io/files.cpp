@@ -1,8 +1,10 @@
 #include "io/files.hpp"
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/trace.hpp"
 #include "io/format.hpp"
+#include "sparse/matrix_data.hpp"
 #include "sparse/stencil.hpp"
 
 namespace linden {
@@ -13,7 +15,7 @@ namespace {
 template <class T>
 const char* only_triangle(const Matrix<T>& A) {
   if (A.rows() != A.columns()) return nullptr;
-  const Csr<T>&owned = A.data().owned, &ghost = A.data().ghost;
+  const Csr<T>&owned = data_of(A).owned, &ghost = data_of(A).ghost;
   bool lower = false, upper = false;
   const auto see = [&](GlobalIndex distance, T value) {
     lower |= distance < 0 && value != T(0);
@@ -22,15 +24,15 @@ const char* only_triangle(const Matrix<T>& A) {
   for (LocalIndex row = 0; row < owned.rows() && !(lower && upper); ++row) {
     for (Offset k = owned.begin(row); k < owned.end(row); ++k) see(owned.index(k) - row, owned.value(k));
     for (Offset k = ghost.begin(row); k < ghost.end(row); ++k)
-      see(A.data().halo->ghosts()[ghost.index(k)] - A.layout().first(), ghost.value(k));
+      see(data_of(A).halo->ghosts()[ghost.index(k)] - A.layout().first(), ghost.value(k));
   }
-  lower = A.layout().comm().any(lower);
-  upper = A.layout().comm().any(upper);
+  lower = comm_of(A.layout()).any(lower);
+  upper = comm_of(A.layout()).any(upper);
   return lower == upper ? nullptr : lower ? "lower" : "upper";
 }
 
 MatrixFile read_as_requested(const std::string& path, Request& request) {
-  Source source(request.context->comm(), path);
+  Source source(comm_of(*request.context), path);
   return to_matrix_file(read_content(source, request), request);
 }
 
@@ -103,7 +105,7 @@ Matrix<T> read_matrix(const Context& context, const std::string& path, const Rea
 
 template <class T>
 Vector<T> read_vector(const Layout& layout, const std::string& path) {
-  return io::to_vector<T>(layout, io::read_vector_file(layout.comm(), path));
+  return io::to_vector<T>(layout, io::read_vector_file(comm_of(layout), path));
 }
 
 template <class T>
@@ -111,7 +113,7 @@ void write_matrix(const std::string& path, const Matrix<T>& A) {
   const trace::Span span(trace::Kind::phase, "write a matrix");
   const io::FileFormat& format = io::format_to_write(path);
   if (!format.write_matrix) fail("{}: this format is for vectors; write a sparse matrix as .npz", path);
-  io::Output output(A.layout().comm(), path);
+  io::Output output(comm_of(A.layout()), path);
   GlobalRows<T> rows = global_rows(A);
   GlobalRows<Wide<T>> wide{std::move(rows.offsets), std::move(rows.columns), {}};
   if constexpr (std::is_same_v<T, Wide<T>>) {
@@ -127,7 +129,7 @@ template <class T>
 void write_vector(const std::string& path, const Vector<T>& x) {
   const trace::Span span(trace::Kind::phase, "write a vector");
   const io::FileFormat& format = io::format_to_write(path);
-  io::Output output(x.layout().comm(), path);
+  io::Output output(comm_of(x.layout()), path);
   const std::vector<T> values = x.to_host();
   format.write_vector(output, io::Columns<Wide<T>>{x.layout(), x.columns(), {values.begin(), values.end()}});
   output.commit();

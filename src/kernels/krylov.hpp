@@ -54,7 +54,7 @@ struct BicgstabAdvance {
 };
 
 /// How many basis vectors share a pass over another vector. Fewer if complex: their sums fill the
-/// registers sooner, and GCC 12 clears padding at the wrong place after a longer array of structs.
+/// registers sooner.
 template <class T>
 inline constexpr int basis_block = sizeof(T) > sizeof(double) ? 4 : 8;
 

@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "mesh/geometry.hpp"
@@ -155,7 +156,7 @@ class BoxBuilder {
 
   Mesh build(const Executor& executor) {
     mesh_.dimension = dimension_;
-    const Layout layout(executor, comm_, static_cast<LocalIndex>(mine_.nodes()));
+    const Layout layout = layout_on(executor, comm_, static_cast<LocalIndex>(mine_.nodes()));
     mesh_.halo = make_halo(layout, find_ghosts(layout));
     comm_.together([&] {
       make_cells();

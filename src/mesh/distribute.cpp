@@ -3,6 +3,7 @@
 #include <cstring>
 #include <optional>
 
+#include "comm/where.hpp"
 #include "mesh/buckets.hpp"
 #include "mesh/ghosts.hpp"
 #include "mesh/whole.hpp"
@@ -44,7 +45,7 @@ class Distributor {
       });
     }
     share_nodes();
-    const Layout layout(executor, comm_, static_cast<LocalIndex>(mesh_.file_order.size()));
+    const Layout layout = layout_on(executor, comm_, static_cast<LocalIndex>(mesh_.file_order.size()));
     share_blocks();
     add_ghosts(layout);
   }
@@ -176,7 +177,7 @@ Mesh distribute(const Executor& executor, const Communicator& comm, WholeMesh wh
   if (comm.size() > 1) {
     Distributor(comm, mesh).run(executor);
   } else {
-    mesh.halo = make_halo(Layout(executor, comm, static_cast<LocalIndex>(mesh.file_order.size())), {});
+    mesh.halo = make_halo(layout_on(executor, comm, static_cast<LocalIndex>(mesh.file_order.size())), {});
   }
   return mesh;
 }

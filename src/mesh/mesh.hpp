@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "comm/halo.hpp"
+#include "comm/where.hpp"
 #include "core/host_memory.hpp"
 #include "mesh/element.hpp"
 
@@ -92,7 +93,7 @@ struct Mesh {
   std::vector<NodalField> fields;
 
   const Layout& layout() const { return halo->layout(); }
-  const Communicator& comm() const { return layout().comm(); }
+  const Communicator& comm() const { return comm_of(layout()); }
   LocalIndex owned_nodes() const { return layout().owned(); }
   LocalIndex local_nodes() const { return halo->extent(); }
   GlobalIndex global_nodes() const { return layout().global(); }

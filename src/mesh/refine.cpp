@@ -4,6 +4,7 @@
 
 #include "mesh/refine.hpp"
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/hash.hpp"
 #include "mesh/buckets.hpp"
@@ -50,7 +51,7 @@ class Refiner {
     fine_.regions = coarse_.regions;
     fine_.boundaries = coarse_.boundaries;
     comm_.together([&] { list_nodes(); });
-    const Layout layout(coarse_.layout().executor(), comm_, owned_);
+    const Layout layout = layout_on(executor_of(coarse_.layout()), comm_, owned_);
     const GlobalIndex new_before = layout.first() - coarse_.layout().first();
     comm_.together([&] {
       make_file_order(coarse_.global_nodes() + new_before);

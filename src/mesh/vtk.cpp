@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <ranges>
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "io/output.hpp"
 #include "io/scanner.hpp"
@@ -65,7 +66,7 @@ std::string stem(const std::string& path) { return std::filesystem::path(path).r
 /// Collective.
 HostVector<double> in_file_order(const Mesh& mesh, std::span<const double> values, int width) {
   const Communicator& comm = mesh.comm();
-  const Layout ranges = Layout::even(mesh.layout().executor(), comm, mesh.global_nodes());
+  const Layout ranges = even_layout(executor_of(mesh.layout()), comm, mesh.global_nodes());
   HostVector<double> arranged(Offset{ranges.owned()} * width), received;
   std::span<const GlobalIndex> places(mesh.file_order.data(), mesh.owned_nodes());
   HostVector<GlobalIndex> received_places;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "comm/where.hpp"
 #include "core/scalar.hpp"
 #include "report/draw/text.hpp"
 #include "report/exhibits.hpp"
@@ -49,16 +50,16 @@ Density density_of(const Matrix<T>& A, GlobalIndex most_squares) {
   const auto square = [](GlobalIndex index, double per_index) {
     return static_cast<GlobalIndex>((static_cast<double>(index) + 0.5) * per_index);
   };
-  const Csr<T>&owned = A.data().owned, &ghost = A.data().ghost;
+  const Csr<T>&owned = data_of(A).owned, &ghost = data_of(A).ghost;
   const GlobalIndex first_column = A.column_layout().first();
   for (LocalIndex row = 0; row < owned.rows(); ++row) {
     std::int64_t* line = &density.counts[square(A.layout().first() + row, per_row) * density.width];
     for (Offset k = owned.begin(row); k < owned.end(row); ++k)
       line[square(first_column + owned.index(k), per_column)] += owned.value(k) != T(0);
     for (Offset k = ghost.begin(row); k < ghost.end(row); ++k)
-      line[square(A.data().halo->ghosts()[ghost.index(k)], per_column)] += ghost.value(k) != T(0);
+      line[square(data_of(A).halo->ghosts()[ghost.index(k)], per_column)] += ghost.value(k) != T(0);
   }
-  A.layout().comm().all_reduce(std::span(density.counts), Combine::sum);
+  comm_of(A.layout()).all_reduce(std::span(density.counts), Combine::sum);
   return density;
 }
 

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <limits>
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/timer.hpp"
 #include "io/output.hpp"
@@ -29,7 +30,7 @@ std::string clock_time(double seconds) {
 class Run {
  public:
   Run(const Context& context, const Json& description, const SampleOptions& options)
-      : comm_(context.comm()), options_(options), study_(context, description, options) {}
+      : comm_(comm_of(context)), options_(options), study_(context, description, options) {}
 
   SampleResult to_goal() {
     prepare_checkpoint();

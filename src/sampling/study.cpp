@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/trace.hpp"
 #include "fem/simulation/recorder.hpp"
@@ -46,10 +47,10 @@ Study::Study(const Context& context, const Json& description, const SampleOption
       options_(options),
       problem_(parse_case(description)),
       solves_(needs_solution(problem_, description, options.wants_fields())),
-      bytes_(static_cast<double>(available_host_bytes()) / context.comm().split_by_node().size()),
+      bytes_(static_cast<double>(available_host_bytes()) / comm_of(context).split_by_node().size()),
       orders_{levels_, options.samples ? problem_.mesh.refine : 0, options.seed.value_or(0),
               static_cast<int>(quantity_names(problem_).size()), options.wants_fields()} {
-  const Communicator& comm = context.comm();
+  const Communicator& comm = comm_of(context);
   bytes_ = comm.min(bytes_);  // So that all ranks plan alike.
   if (problem_.random.empty())
     fail(R"(the case has no random field to sample; add one, such as "random": {{"g": {{"length": 0.2}}}})");
@@ -57,7 +58,7 @@ Study::Study(const Context& context, const Json& description, const SampleOption
     fail("--rmse needs a probe or an integral to judge the error by");
   check_output(comm, options.output);
   comm.together([&] {
-    meshes_.emplace(problem_, Context(Communicator(), {.backend = "cpu", .threads = context.threads()}));
+    meshes_.emplace(problem_, context_on(Communicator(), {.backend = "cpu", .threads = context.threads()}));
     for (const RandomField& field : problem_.random) smoothness_of(field, (*meshes_)[0].dimension);
   });
   const Mesh& coarsest = (*meshes_)[0];
@@ -70,14 +71,14 @@ Study::Study(const Context& context, const Json& description, const SampleOption
   const double nodes = std::ldexp(coarsest.local_nodes(), coarsest.dimension * orders_.first_refinements);
   const double rows =
       options.samples ? static_cast<double>(*options.samples) * nodes * rows_per_sample_row : very_many;
-  const Executor& device = context.executor_for(static_cast<GlobalIndex>(std::min(rows, very_many)));
+  const Executor& device = executor_for(context, static_cast<GlobalIndex>(std::min(rows, very_many)));
   backend_ = device.name();
   crew_.emplace(comm, device, context.threads(), bytes_, orders_);
 }
 
 void Study::resume() {
   const std::string& path = options_.checkpoint;
-  Checkpoint saved = read_checkpoint(context_.comm(), path);
+  Checkpoint saved = read_checkpoint(comm_of(context_), path);
   const RunIdentity& then = saved.identity;
   const auto require = [&](bool same, const std::string& difference) {
     if (!same)
@@ -102,7 +103,7 @@ void Study::resume() {
 void Study::add_level() {
   const trace::Span span(trace::Kind::phase, "set up a level", "level", level_count());
   const int index = level_count(), refinements = orders_.first_refinements + index;
-  context_.comm().together([&] {
+  comm_of(context_).together([&] {
     const Mesh& mesh = (*meshes_)[refinements];
     // A multilevel run takes about this many samples of a fine level.
     const double samples = options_.samples ? static_cast<double>(*options_.samples)
@@ -141,13 +142,13 @@ std::vector<Estimate> Study::estimates() const {
 
 void Study::save_checkpoint() {
   crew_->collect_fields(tally_);
-  write_checkpoint(context_.comm(), options_.checkpoint, identity_, tally_);
+  write_checkpoint(comm_of(context_), options_.checkpoint, identity_, tally_);
 }
 
 bool Study::write_output() {
   if (!options_.wants_fields() || usable_levels(tally_).empty()) return false;
   crew_->collect_fields(tally_);
-  context_.comm().together([&] {
+  comm_of(context_).together([&] {
     if (context_.rank() != 0) return;
     const Mesh mesh = with_moments(usable_levels(tally_), *meshes_, nodal_names());
     if (options_.inspect) options_.inspect(mesh);

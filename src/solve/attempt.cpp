@@ -1,5 +1,6 @@
 #include "solve/attempt.hpp"
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/trace.hpp"
 #include "solve/goal.hpp"
@@ -15,7 +16,7 @@ constexpr double rounding = 2 * epsilon<T>;
 template <class T>
 std::function<bool()> clock_of(const Task<T>& task) {
   if (task.options.max_seconds == 0) return {};
-  return [&task] { return task.b.layout().comm().any(task.timer.seconds() >= task.options.max_seconds); };
+  return [&task] { return comm_of(task.b.layout()).any(task.timer.seconds() >= task.options.max_seconds); };
 }
 
 /// The state of one plan's work on one right-hand side.

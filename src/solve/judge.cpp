@@ -1,8 +1,10 @@
 #include "solve/judge.hpp"
 
+#include "comm/where.hpp"
 #include "core/parallel.hpp"
 #include "kernels/verdict.hpp"
 #include "solve/matrix_free.hpp"
+#include "sparse/matrix_data.hpp"
 
 namespace linden {
 namespace {
@@ -28,13 +30,13 @@ HostVector<double> row_weights(const MatrixData<T>& A, double typical) {
 template <class T>
 Judge<T>::Judge(const Matrix<T>& A, const Profile& profile)
     : layout_(A.layout()),
-      owned_(layout_.executor(), A.data().owned),
-      exchange_(A.data().halo),
+      owned_(executor_of(layout_), data_of(A).owned),
+      exchange_(data_of(A).halo),
       heavy_(profile.largest_row > heavy_ratio * profile.typical_row),
       sums_(layout_, kernels::TrueResidual<T>::sums),
-      largest_(layout_.executor(), 1) {
-  if (A.data().ghost.nonzeros() > 0) ghost_ = CsrArrays<T>(layout_.executor(), A.data().ghost);
-  if (heavy_) weights_ = upload(layout_.executor(), row_weights(A.data(), profile.typical_row));
+      largest_(executor_of(layout_), 1) {
+  if (data_of(A).ghost.nonzeros() > 0) ghost_ = CsrArrays<T>(executor_of(layout_), data_of(A).ghost);
+  if (heavy_) weights_ = upload(executor_of(layout_), row_weights(data_of(A), profile.typical_row));
 }
 
 template <class T>
@@ -46,9 +48,9 @@ Judge<T>::Judge(const Layout& layout, std::shared_ptr<const Operator<T>> A)
 
 template <class T>
 double Judge<T>::largest_entry(const Vector<T>& x) {
-  layout_.executor().reduce(layout_.owned(), kernels::LargestEntry<T>{x.data()}, largest_.data(), nullptr);
-  const double mine = download(layout_.executor(), largest_.data(), 1)[0];
-  return layout_.comm().max(std::isnan(mine) ? std::numeric_limits<double>::infinity() : mine);
+  executor_of(layout_).reduce(layout_.owned(), kernels::LargestEntry<T>{x.data()}, largest_.data(), nullptr);
+  const double mine = download(executor_of(layout_), largest_.data(), 1)[0];
+  return comm_of(layout_).max(std::isnan(mine) ? std::numeric_limits<double>::infinity() : mine);
 }
 
 template <class T>

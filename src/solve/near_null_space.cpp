@@ -3,6 +3,7 @@
 #include <array>
 #include <numeric>
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 
@@ -22,7 +23,7 @@ std::vector<Point> centred_points(const Vector<double>& coordinates, GlobalIndex
   Point centre{};
   for (std::size_t k = 0; k < given.size(); ++k)
     centre[k / nodes.owned()] += given[k] / static_cast<double>(nodes.global());
-  nodes.comm().all_reduce<double>(centre, Combine::sum);
+  comm_of(nodes).all_reduce<double>(centre, Combine::sum);
   if (!std::isfinite(centre[0] + centre[1] + centre[2]))
     fail("the coordinates hold a number that is not finite");
   for (std::size_t k = 0; k < given.size(); ++k)
@@ -81,7 +82,7 @@ NearNullSpace<T> near_null_space(const Layout& layout, const SolverHints<T>& hin
   if (const auto& given = hints.near_null_space) {
     require_layout("the near-null space", given->layout(), layout);
     const std::vector<T> columns = given->to_host();
-    if (layout.comm().any(!std::all_of(columns.begin(), columns.end(), is_finite<T>))) {
+    if (comm_of(layout).any(!std::all_of(columns.begin(), columns.end(), is_finite<T>))) {
       fail("the near-null space holds a number that is not finite");
     }
     modes.count = given->columns();

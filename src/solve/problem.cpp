@@ -1,9 +1,11 @@
 #include "solve/problem.hpp"
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "kernels/verdict.hpp"
 #include "solve/near_null_space.hpp"
+#include "sparse/matrix_data.hpp"
 #include "sparse/ordering.hpp"
 
 namespace linden {
@@ -32,15 +34,15 @@ Problem<T>::Problem(const Matrix<T>& A, const SolverHints<T>& hints, const Solve
   const int block_size = modes.block_size = agree_on_block_size(A, profile_, known);
   in_blocks_ = block_size > 1;
 
-  const Pattern& pattern = *A.data().owned.pattern();
+  const Pattern& pattern = *data_of(A).owned.pattern();
   if (earlier) {
     numbering_ = earlier->numbering_, order_ = earlier->order_, place_ = earlier->place_;
   } else if (options.storage.reorder && !free_ && !depends_on_numbering(options.preconditioner) &&
-             layout().comm().any(needs_locality_order(pattern, sizeof(T)))) {
+             comm_of(layout()).any(needs_locality_order(pattern, sizeof(T)))) {
     HostVector<LocalIndex> order = locality_order(pattern, block_size), place = invert(order);
     numbering_ = std::make_shared<const Numbering>(Numbering{std::move(order), std::move(place), block_size});
-    order_ = share<LocalIndex>(layout().executor(), numbering_->order, numbering_);
-    place_ = share<LocalIndex>(layout().executor(), numbering_->place, numbering_);
+    order_ = share<LocalIndex>(executor_of(layout()), numbering_->order, numbering_);
+    place_ = share<LocalIndex>(executor_of(layout()), numbering_->place, numbering_);
   }
   StorageOptions storage = options.storage;
   storage.reorder = storage.reorder && !numbering_;

@@ -2,6 +2,7 @@
 
 #include "linden/solver.hpp"
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/timer.hpp"
 #include "core/trace.hpp"
@@ -69,7 +70,7 @@ class Driver final : public Solver<T>, public Preconditioning<T> {
       if (j == 0 || is_worse(one, worst)) worst = std::move(one);
       worst.iterations = iterations;
     }
-    problem_->layout().executor().synchronize();
+    executor_of(problem_->layout()).synchronize();
     worst.solve_seconds = timer.seconds() - (setup_seconds_ - earlier_setup);
     worst.setup_seconds = std::exchange(setup_seconds_, 0);
     return worst;
@@ -161,16 +162,16 @@ class Driver final : public Solver<T>, public Preconditioning<T> {
         break;
       } catch (const ResourceError& error) {
         // On several ranks, the others may be waiting for this one and cannot be called back.
-        if (last || problem_->layout().comm().size() > 1) throw;
+        if (last || comm_of(problem_->layout()).size() > 1) throw;
         notes_ += fmt::format("{} did not fit: {}. ", plans_[current_].name(), error.what());
       }
     }
-    problem_->layout().executor().synchronize();
+    executor_of(problem_->layout()).synchronize();
     setup_seconds_ += timer.seconds();
   }
 
   bool affordable(const Plan& plan) {
-    const Communicator& comm = problem_->layout().comm();
+    const Communicator& comm = comm_of(problem_->layout());
     if (plan.is_direct() && type_of(options_.preconditioner) == "auto") {
       if (!lu_cost_) lu_cost_ = lu_cost(problem_->to_precondition().matrix());
       const auto tried = [&](const Plan& other) {

@@ -2,6 +2,7 @@
 
 #include "core/parallel.hpp"
 #include "sparse/local_product.hpp"
+#include "sparse/matrix_data.hpp"
 
 namespace linden {
 namespace {
@@ -44,9 +45,10 @@ Projection<T> project(const Joined<T>& A, const Joined<T>& P, int fine, int coar
 template <class T>
 Projection<T> project(const Matrix<T>& A, const Joined<T>& P, int coarse) {
   const Csr<T> R = conjugated(transpose(P.block));
-  const Joined<T> beyond = ghost_rows(P, *A.data().halo);
-  Joined<T> product = sum_to_owners(triple_product(R, A.data().owned, P.block, 1, coarse), *P.halo, *P.halo,
-                                    triple_product(R, A.data().ghost, beyond.block, 1, coarse), *beyond.halo);
+  const Joined<T> beyond = ghost_rows(P, *data_of(A).halo);
+  Joined<T> product =
+      sum_to_owners(triple_product(R, data_of(A).owned, P.block, 1, coarse), *P.halo, *P.halo,
+                    triple_product(R, data_of(A).ghost, beyond.block, 1, coarse), *beyond.halo);
   return {sum_to_owners(R, *P.halo, make_halo(P.layout, {})), std::move(product)};
 }
 

@@ -4,8 +4,10 @@
 #include <atomic>
 #include <numeric>
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
+#include "sparse/matrix_data.hpp"
 #include "sparse/sort_row.hpp"
 
 namespace linden {
@@ -141,7 +143,7 @@ void tidy(Rows& rows) {
 
 template <class T>
 void send_to_owners(const Layout& layout, Triplets<T>& triplets) {
-  const Communicator& comm = layout.comm();
+  const Communicator& comm = comm_of(layout);
   if (comm.size() == 1) return;
   triplets.resize(comm.max(triplets.size()));
   for (HostVector<Triplet<T>>& batch : triplets) {
@@ -158,7 +160,7 @@ template <class Rows, class T>
 Rows assemble(const Layout& layout, Triplets<T> triplets) {
   send_to_owners(layout, triplets);
   Rows rows;
-  layout.comm().together([&] {
+  comm_of(layout).together([&] {
     rows = RowSorter<T>(layout, std::move(triplets)).template sort<Rows>();
     tidy(rows);
   });
@@ -179,7 +181,7 @@ GlobalRows<T> assemble_rows(const Layout& layout, Triplets<T> triplets) {
 
 template <class T>
 Matrix<T> assemble_matrix(const Layout& rows, const Layout& columns, Triplets<T> triplets) {
-  if (rows.comm().size() > 1) return make_matrix(rows, columns, assemble_rows(rows, std::move(triplets)));
+  if (comm_of(rows).size() > 1) return make_matrix(rows, columns, assemble_rows(rows, std::move(triplets)));
   auto [offsets, indices, values] = assemble<LocalRows<T>>(rows, std::move(triplets));
   Csr<T> owned(Pattern{columns.owned(), std::move(offsets), std::move(indices)}, std::move(values));
   return make_matrix(rows, std::move(owned), empty_block<T>(rows.owned()),
@@ -188,8 +190,8 @@ Matrix<T> assemble_matrix(const Layout& rows, const Layout& columns, Triplets<T>
 
 template <class T>
 void require_finite_sums(const Matrix<T>& A, std::string_view origin) {
-  A.layout().comm().together([&] {
-    for (const Csr<T>* block : {&A.data().owned, &A.data().ghost}) {
+  comm_of(A.layout()).together([&] {
+    for (const Csr<T>* block : {&data_of(A).owned, &data_of(A).ghost}) {
       parallel_for(block->nonzeros(), [&, values = block->values()](Offset k) {
         if (is_finite(values[k])) return;
         const auto row = std::ranges::upper_bound(block->offsets(), k) - block->offsets().begin();

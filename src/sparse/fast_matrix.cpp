@@ -1,18 +1,21 @@
 #include "sparse/fast_matrix.hpp"
 
+#include "comm/where.hpp"
+#include "sparse/matrix_data.hpp"
+
 namespace linden {
 
 using kernels::Update;
 
 template <class T>
 FastMatrix<T>::FastMatrix(const Matrix<T>& A, const StorageOptions& options)
-    : FastMatrix(make_product(A.layout().executor(), A.data().owned, options), A.data().ghost,
-                 A.data().halo) {}
+    : FastMatrix(make_product(executor_of(A.layout()), data_of(A).owned, options), data_of(A).ghost,
+                 data_of(A).halo) {}
 
 template <class T>
 FastMatrix<T>::FastMatrix(std::unique_ptr<Product<T>> owned, const Csr<T>& ghost,
                           std::shared_ptr<const Halo> halo)
-    : executor_(halo->layout().executor()), owned_(std::move(owned)), exchange_(std::move(halo)) {
+    : executor_(executor_of(halo->layout())), owned_(std::move(owned)), exchange_(std::move(halo)) {
   if (ghost.nonzeros() == 0) return;
   std::vector<LocalIndex> rows;
   for (LocalIndex row = 0; row < ghost.rows(); ++row) {
@@ -25,10 +28,10 @@ FastMatrix<T>::FastMatrix(std::unique_ptr<Product<T>> owned, const Csr<T>& ghost
 
 template <class T>
 bool FastMatrix<T>::refresh(const Matrix<T>& A) {
-  const Csr<T>& ghost = A.data().ghost;
+  const Csr<T>& ghost = data_of(A).ghost;
   // Leaving out the empty rows moved no value.
   if (ghost.nonzeros() > 0) ghost_.values = share(executor_, ghost.values(), ghost.values_owner());
-  return owned_->refresh(A.data().owned);
+  return owned_->refresh(data_of(A).owned);
 }
 
 template <class T>

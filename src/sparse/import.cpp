@@ -2,9 +2,11 @@
 
 #include <atomic>
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "sparse/assemble.hpp"
+#include "sparse/matrix_data.hpp"
 
 namespace linden {
 namespace {
@@ -74,20 +76,20 @@ template <class T>
 Imported<T> import_rows(const Layout& layout, const Indices& offsets, const Indices& columns,
                         const Values<T>& values) {
   GlobalRows<T> rows;
-  layout.comm().together([&] {
+  comm_of(layout).together([&] {
     require_same_length(columns, values);
     rows.offsets = import_offsets(offsets, layout.owned(), columns);
   });
   // One rank's sorted rows are already a block, and need no 64-bit copy of their columns.
   if (HostVector<LocalIndex> narrow;
-      layout.comm().size() == 1 && copy_columns(columns, rows.offsets, layout.global(), narrow)) {
+      comm_of(layout).size() == 1 && copy_columns(columns, rows.offsets, layout.global(), narrow)) {
     auto pattern =
         std::make_shared<const Pattern>(Pattern{layout.owned(), std::move(rows.offsets), std::move(narrow)});
     return {make_matrix(layout, Csr<T>(std::move(pattern), copy_values(values)),
                         empty_block<T>(layout.owned()), make_halo(layout, {})),
             true};
   }
-  layout.comm().together([&] {
+  comm_of(layout).together([&] {
     const bool increasing = copy_columns(columns, rows.offsets, layout.global(), rows.columns);
     rows.values = copy_values(values);
     if (!increasing) sort_and_merge(rows);
@@ -102,7 +104,7 @@ Imported<T> import_triplets(const Layout& layout, const Indices& rows, const Ind
                             const Values<T>& values) {
   constexpr Offset batch_size = 1 << 18;
   Triplets<T> triplets((rows.size() + batch_size - 1) / batch_size);
-  layout.comm().together([&] {
+  comm_of(layout).together([&] {
     if (constexpr auto most = std::numeric_limits<TripletIndex>::max(); layout.global() > most)
       fail("triplets can index at most {} rows; give compressed rows", most);
     require_same_length(rows, values);
@@ -124,7 +126,7 @@ Imported<T> import_triplets(const Layout& layout, const Indices& rows, const Ind
 
 template <class T>
 Matrix<T> import_values(const Matrix<T>& A, const Values<T>& values) {
-  const MatrixData<T>& data = A.data();
+  const MatrixData<T>& data = data_of(A);
   if (std::ssize(values.values) != A.nonzeros())
     fail("{} has {} elements, but the matrix was made from {}", values.name, values.values.size(),
          A.nonzeros());

@@ -2,9 +2,11 @@
 
 #include <numeric>
 
+#include "comm/where.hpp"
 #include "core/parallel.hpp"
 #include "sparse/assemble.hpp"
 #include "sparse/blocks.hpp"
+#include "sparse/matrix_data.hpp"
 
 namespace linden {
 namespace {
@@ -26,7 +28,7 @@ void append_row(const Csr<T>& block, LocalIndex row, const Halo& rows, const Hal
 template <class T, class RowOf>
 HostVector<Entry<T>> exchange_rows(const Csr<T>& block, const Halo& rows, const Halo& columns,
                                    const std::vector<Halo::Neighbour>& neighbours, const RowOf& row_of) {
-  std::vector<std::int64_t> counts(rows.layout().comm().size());
+  std::vector<std::int64_t> counts(comm_of(rows.layout()).size());
   for (const auto& [rank, begin, end] : neighbours) {
     for (LocalIndex n = begin; n < end; ++n) counts[rank] += block.length(row_of(n));
   }
@@ -35,7 +37,7 @@ HostVector<Entry<T>> exchange_rows(const Csr<T>& block, const Halo& rows, const 
   for (const auto& [rank, begin, end] : neighbours) {
     for (LocalIndex n = begin; n < end; ++n) append_row(block, row_of(n), rows, columns, out);
   }
-  return rows.layout().comm().template all_to_all<Entry<T>>(out, counts);
+  return comm_of(rows.layout()).template all_to_all<Entry<T>>(out, counts);
 }
 
 template <class T>
@@ -160,11 +162,11 @@ Csr<To> take_entries(const Csr<T>& A, LocalIndex columns, LocalIndex shift, cons
 
 template <class T>
 Joined<T> join(const Matrix<T>& A, int block_size) {
-  const Csr<T>&owned = A.data().owned, &ghost = A.data().ghost;
-  const auto halo = block_size > 1 ? with_whole_blocks(*A.data().halo, block_size) : A.data().halo;
+  const Csr<T>&owned = data_of(A).owned, &ghost = data_of(A).ghost;
+  const auto halo = block_size > 1 ? with_whole_blocks(*data_of(A).halo, block_size) : data_of(A).halo;
   if (halo->size() == 0) return {A.layout(), fill_blocks(owned, {block_size, block_size}), halo};
   std::vector<LocalIndex> moved;
-  for (const GlobalIndex global : A.data().halo->ghosts()) moved.push_back(halo->local(global));
+  for (const GlobalIndex global : data_of(A).halo->ghosts()) moved.push_back(halo->local(global));
   HostVector<T> values(owned.nonzeros() + ghost.nonzeros());
   Pattern pattern{halo->extent(), HostVector<Offset>(owned.rows() + 1),
                   HostVector<LocalIndex>(values.size())};
@@ -204,7 +206,7 @@ Matrix<To> split(const Joined<T>& A) {
 
 template <class T>
 Joined<T> with_ghost_rows(const Joined<T>& B, const Halo& wanted) {
-  if (B.layout.comm().size() == 1) return B;
+  if (comm_of(B.layout).size() == 1) return B;
   return merge(B.block, B.block.rows(), *B.halo, fetch_ghost_rows(B, wanted), wanted.extent(), wanted);
 }
 
@@ -218,7 +220,7 @@ Joined<T> ghost_rows(const Joined<T>& B, const Halo& wanted) {
 template <class T>
 Joined<T> sum_to_owners(const Csr<T>& block, const Halo& rows, std::shared_ptr<const Halo> columns) {
   const Layout& layout = rows.layout();
-  if (layout.comm().size() == 1) return {layout, block, std::move(columns)};
+  if (comm_of(layout).size() == 1) return {layout, block, std::move(columns)};
   return merge(block, layout.owned(), *columns, return_ghost_rows(block, rows, *columns), layout.owned(),
                rows);
 }

@@ -14,17 +14,17 @@ Matrix<T>::Matrix(const Layout& layout, std::span<const Offset> offsets, std::sp
 
 template <class T>
 const Layout& Matrix<T>::layout() const {
-  return data_->layout;
+  return state_->layout;
 }
 
 template <class T>
 const Layout& Matrix<T>::column_layout() const {
-  return data_->halo->layout();
+  return state_->halo->layout();
 }
 
 template <class T>
 Offset Matrix<T>::nonzeros() const {
-  return data_->nonzeros;
+  return state_->nonzeros;
 }
 
 template <class T>
@@ -33,9 +33,9 @@ void Matrix<T>::apply(const Vector<T>& x, Vector<T>& y) const {
   require_layout("y", y.layout(), layout());
   if (x.columns() != y.columns()) fail("x has {} columns, y has {}", x.columns(), y.columns());
   require_distinct("x", x, "y", y);
-  const std::lock_guard lock(data_->mutex_);
-  if (!data_->fast_) data_->fast_ = std::make_shared<const FastMatrix<T>>(*this);
-  data_->fast_->apply(x, y);
+  const std::lock_guard lock(state_->mutex_);
+  if (!state_->fast_) state_->fast_ = std::make_shared<const FastMatrix<T>>(*this);
+  state_->fast_->apply(x, y);
 }
 
 #define INSTANTIATE(T) template class Matrix<T>;

@@ -1,5 +1,6 @@
 #include "sparse/matrix_data.hpp"
 
+#include "comm/where.hpp"
 #include "core/parallel.hpp"
 
 namespace linden {
@@ -7,7 +8,7 @@ namespace {
 
 std::vector<GlobalIndex> find_ghosts(const Layout& layout, std::span<const GlobalIndex> columns) {
   std::vector<GlobalIndex> ghosts;
-  if (layout.comm().size() == 1) return ghosts;
+  if (comm_of(layout).size() == 1) return ghosts;
   std::copy_if(columns.begin(), columns.end(), std::back_inserter(ghosts),
                [&](GlobalIndex column) { return !layout.owns(column); });
   std::sort(ghosts.begin(), ghosts.end());
@@ -53,7 +54,7 @@ MatrixData<T>::MatrixData(Layout row_layout, Csr<T> owned_block, Csr<T> ghost_bl
       owned(std::move(owned_block)),
       ghost(std::move(ghost_block)),
       halo(std::move(column_halo)),
-      nonzeros(layout.comm().sum(owned.nonzeros() + ghost.nonzeros())) {}
+      nonzeros(comm_of(layout).sum(owned.nonzeros() + ghost.nonzeros())) {}
 
 template <class T>
 Matrix<T> make_matrix(const Layout& rows, const Layout& columns, GlobalRows<T> entries) {
@@ -70,16 +71,16 @@ Matrix<T> make_matrix(const Layout& rows, const Layout& columns, GlobalRows<T> e
 
 template <class T>
 Matrix<T> local_matrix(const Executor& executor, Csr<T> block) {
-  const Layout rows(executor, Communicator(), block.rows()),
-      columns(executor, Communicator(), block.columns());
+  const Layout rows = layout_on(executor, Communicator(), block.rows()),
+               columns = layout_on(executor, Communicator(), block.columns());
   return make_matrix(rows, std::move(block), empty_block<T>(rows.owned()),
                      std::make_shared<const Halo>(columns, std::vector<GlobalIndex>()));
 }
 
 template <class T>
 GlobalRows<T> global_rows(const Matrix<T>& A) {
-  const Csr<T>&owned = A.data().owned, &ghost = A.data().ghost;
-  const std::span<const GlobalIndex> ghosts = A.data().halo->ghosts();
+  const Csr<T>&owned = data_of(A).owned, &ghost = data_of(A).ghost;
+  const std::span<const GlobalIndex> ghosts = data_of(A).halo->ghosts();
   const GlobalIndex first = A.column_layout().first();
   const Offset count = owned.nonzeros() + ghost.nonzeros();
   GlobalRows<T> rows{HostVector<Offset>(owned.rows() + 1), HostVector<GlobalIndex>(count),
@@ -104,10 +105,10 @@ bool same_pattern(const Matrix<T>& A, const Matrix<T>& B) {
   const auto same = [](const Csr<T>& a, const Csr<T>& b) {
     return a.pattern() == b.pattern() || *a.pattern() == *b.pattern();
   };
-  const MatrixData<T>&a = A.data(), &b = B.data();
+  const MatrixData<T>&a = data_of(A), &b = data_of(B);
   const auto ghosts = a.halo->ghosts(), others = b.halo->ghosts();
-  return a.layout.comm().all(a.layout == b.layout && same(a.owned, b.owned) && same(a.ghost, b.ghost) &&
-                             std::equal(ghosts.begin(), ghosts.end(), others.begin(), others.end()));
+  return comm_of(a.layout).all(a.layout == b.layout && same(a.owned, b.owned) && same(a.ghost, b.ghost) &&
+                               std::equal(ghosts.begin(), ghosts.end(), others.begin(), others.end()));
 }
 
 #define INSTANTIATE(T)                                                         \

@@ -4,6 +4,8 @@
 #include <mutex>
 
 #include "comm/halo.hpp"
+#include "comm/where.hpp"
+#include "core/internals.hpp"
 #include "linden/matrix.hpp"
 #include "sparse/csr.hpp"
 
@@ -32,6 +34,11 @@ class MatrixData {
   mutable std::shared_ptr<const FastMatrix<T>> fast_;
 };
 
+template <class T>
+const MatrixData<T>& data_of(const Matrix<T>& A) {
+  return Internals::state_of(A);
+}
+
 /// Compressed rows with global columns, which increase within a row.
 template <class T>
 struct GlobalRows {
@@ -47,7 +54,7 @@ Matrix<T> make_matrix(const Layout& rows, const Layout& columns, GlobalRows<T> e
 /// Collective.
 template <class T>
 Matrix<T> make_matrix(const Layout& rows, Csr<T> owned, Csr<T> ghost, std::shared_ptr<const Halo> halo) {
-  return Matrix<T>(
+  return Internals::make<Matrix<T>>(
       std::make_shared<const MatrixData<T>>(rows, std::move(owned), std::move(ghost), std::move(halo)));
 }
 

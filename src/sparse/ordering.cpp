@@ -2,8 +2,10 @@
 
 #include <numeric>
 
+#include "comm/where.hpp"
 #include "core/parallel.hpp"
 #include "sparse/blocks.hpp"
+#include "sparse/matrix_data.hpp"
 
 namespace linden {
 namespace {
@@ -54,10 +56,10 @@ bool needs_locality_order(const Pattern& A, std::size_t scalar_bytes) {
 template <class T>
 Matrix<T> reorder(const Matrix<T>& A, std::span<const LocalIndex> order, std::span<const LocalIndex> place,
                   int size) {
-  const MatrixData<T>& data = A.data();
+  const MatrixData<T>& data = data_of(A);
   const Layout& layout = A.layout();
   Csr<T> owned = permute_blocks(data.owned, order, place, size);
-  if (layout.comm().size() == 1) return make_matrix(layout, std::move(owned), data.ghost, data.halo);
+  if (comm_of(layout).size() == 1) return make_matrix(layout, std::move(owned), data.ghost, data.halo);
   // The ghosts have new numbers too, and must be kept in order.
   const HostVector<LocalIndex> moved = data.halo->fetch(place.data());
   std::vector<GlobalIndex> ghosts(moved.size());

@@ -4,9 +4,11 @@
 #include <bit>
 #include <numeric>
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/hash.hpp"
 #include "core/parallel.hpp"
+#include "sparse/matrix_data.hpp"
 #include "sparse/structure.hpp"
 
 namespace linden {
@@ -61,7 +63,7 @@ struct Tally {
 /// `unit` is about one over the entries, so that their squares neither overflow nor vanish.
 template <class T>
 Tally tally_rows(const Matrix<T>& matrix, double unit, LocalIndex begin, LocalIndex end) {
-  const MatrixData<T>& A = matrix.data();
+  const MatrixData<T>& A = data_of(matrix);
   const GlobalIndex first = matrix.layout().first();
   Tally tally;
   for (LocalIndex row = begin; row < end; ++row) {
@@ -115,7 +117,7 @@ double unit_of(const MatrixData<T>& A, Offset samples) {
     const std::size_t step = values.size() / samples + 1;
     for (std::size_t k = 0; k < values.size(); k += step) largest = std::max(largest, size_of(values[k]));
   }
-  largest = A.layout.comm().max(largest);
+  largest = comm_of(A.layout).max(largest);
   return std::isnormal(largest) ? 1 / largest : 1;
 }
 
@@ -145,22 +147,22 @@ std::uint64_t sum_over_rows(std::span<const Offset> offsets, const RowHash& hash
 
 template <class T>
 Profile profile(const Matrix<T>& A) {
-  const std::vector<LocalIndex> cuts = split_rows(A.data().owned.offsets());
-  const double unit = unit_of(A.data(), 1000);
+  const std::vector<LocalIndex> cuts = split_rows(data_of(A).owned.offsets());
+  const double unit = unit_of(data_of(A), 1000);
   std::vector<Tally> parts(cuts.size() - 1);
   for_each_range(cuts, [&](int part, LocalIndex begin, LocalIndex end) {
     parts[part] = tally_rows(A, unit, begin, end);
   });
   Tally all;
   for (const Tally& part : parts) all.merge(part);
-  const Communicator& comm = A.layout().comm();
+  const Communicator& comm = comm_of(A.layout());
   comm.all_reduce<std::int64_t>(all.count, Combine::sum);
   comm.all_reduce<double>(all.sum, Combine::sum);
   comm.all_reduce<double>(all.extreme, Combine::max);
   const auto longest_row = static_cast<Offset>(all.extreme[Tally::longest]);
   const bool hubs = longest_row > 100 + 50 * A.nonzeros() / (A.rows() + 1);
   const bool network =
-      2 * comm.sum(expands(*A.data().owned.pattern()) ? A.layout().owned() : GlobalIndex{0}) > A.rows() ||
+      2 * comm.sum(expands(*data_of(A).owned.pattern()) ? A.layout().owned() : GlobalIndex{0}) > A.rows() ||
       hubs;
   const auto ratio = [](double a, double b, double otherwise) { return b > 0 ? a / b : otherwise; };
   return {.rows = A.rows(),
@@ -190,8 +192,8 @@ int agree_on_block_size(const Matrix<T>& A, const Profile& profile, int known) {
   // A scalar problem can fill small blocks by chance, but its couplings then all have one sign.
   if (known == 0 && profile.positive_couplings > 0.01) {
     std::array<std::int64_t, 7> votes{};
-    votes[find_block_size(*A.data().owned.pattern())] = A.layout().owned();
-    A.layout().comm().template all_reduce<std::int64_t>(votes, Combine::sum);
+    votes[find_block_size(*data_of(A).owned.pattern())] = A.layout().owned();
+    comm_of(A.layout()).template all_reduce<std::int64_t>(votes, Combine::sum);
     size = std::max<int>(1, std::max_element(votes.begin(), votes.end()) - votes.begin());
   }
   const std::span<const GlobalIndex> starts = A.layout().starts();
@@ -204,14 +206,14 @@ template <class T>
 bool is_symmetric(const Matrix<T>& A, bool conjugated) {
   if (A.rows() != A.columns()) return false;
   const GlobalIndex first_row = A.layout().first(), first_column = A.column_layout().first();
-  const std::uint64_t mine = sum_over_rows(A.data().owned.offsets(), [&](LocalIndex row) {
+  const std::uint64_t mine = sum_over_rows(data_of(A).owned.offsets(), [&](LocalIndex row) {
     std::uint64_t sum = 0;
-    visit_row(A.data(), first_column, row, [&](GlobalIndex j, T value) {
+    visit_row(data_of(A), first_column, row, [&](GlobalIndex j, T value) {
       if (value != T(0)) sum += signed_hash(first_row + row, j, value, conjugated ? conjugate(value) : value);
     });
     return sum;
   });
-  const std::vector<std::uint64_t> all = A.layout().comm().all_gather(mine);
+  const std::vector<std::uint64_t> all = comm_of(A.layout()).all_gather(mine);
   return std::accumulate(all.begin(), all.end(), std::uint64_t{0}) == 0;
 }
 
@@ -234,12 +236,12 @@ bool is_symmetric(const Csr<T>& A) {
 
 template <class T>
 double frobenius_norm(const Matrix<T>& A) {
-  const double unit = unit_of(A.data(), std::numeric_limits<Offset>::max());
+  const double unit = unit_of(data_of(A), std::numeric_limits<Offset>::max());
   double squares = 0;
-  for (const std::span<const T> values : {A.data().owned.values(), A.data().ghost.values()}) {
+  for (const std::span<const T> values : {data_of(A).owned.values(), data_of(A).ghost.values()}) {
     for (const Wide<T> value : values) squares += std::norm(unit * value);
   }
-  return std::sqrt(A.layout().comm().sum(squares)) / unit;
+  return std::sqrt(comm_of(A.layout()).sum(squares)) / unit;
 }
 
 #define INSTANTIATE(T)                                                     \

@@ -3,8 +3,10 @@
 #include <numeric>
 
 #include "comm/exchange.hpp"
+#include "comm/where.hpp"
 #include "core/parallel.hpp"
 #include "sparse/assemble.hpp"
+#include "sparse/matrix_data.hpp"
 
 namespace linden {
 namespace {
@@ -21,19 +23,19 @@ std::shared_ptr<const Halo> arrivals(const Layout& from, std::span<const GlobalI
 Redistribution::Redistribution(const Layout& from, const Executor& executor,
                                std::span<const GlobalIndex> origins)
     : halo_(arrivals(from, origins)),
-      to_(executor, from.comm(), static_cast<LocalIndex>(origins.size())),
+      to_(layout_on(executor, comm_of(from), static_cast<LocalIndex>(origins.size()))),
       sources_(origins.size()) {
   parallel_for(to_.owned(), [&](LocalIndex row) { sources_[row] = halo_->local(origins[row]); });
 }
 
 Redistribution Redistribution::to_ranks(const Layout& from, const Executor& executor,
                                         std::span<const int> ranks) {
-  std::vector<std::int64_t> counts(from.comm().size()), next(counts.size());
+  std::vector<std::int64_t> counts(comm_of(from).size()), next(counts.size());
   for (const int rank : ranks) ++counts[rank];
   std::exclusive_scan(counts.begin(), counts.end(), next.begin(), std::int64_t{0});
   HostVector<GlobalIndex> sorted(ranks.size());
   for (LocalIndex row = 0; row < from.owned(); ++row) sorted[next[ranks[row]]++] = from.first() + row;
-  return {from, executor, from.comm().all_to_all<GlobalIndex>(sorted, counts)};
+  return {from, executor, comm_of(from).all_to_all<GlobalIndex>(sorted, counts)};
 }
 
 template <class T>
@@ -55,11 +57,11 @@ HostVector<T> Redistribution::give_back(const T* new_rows) const {
 
 template <class T>
 Matrix<T> Redistribution::move(const Matrix<T>& A) const {
-  const Csr<T>&owned = A.data().owned, &ghost = A.data().ghost;
+  const Csr<T>&owned = data_of(A).owned, &ghost = data_of(A).ghost;
   HostVector<GlobalIndex> numbers(to_.owned());
   std::iota(numbers.begin(), numbers.end(), to_.first());
   numbers = give_back(numbers.data());
-  const HostVector<GlobalIndex> ghost_numbers = A.data().halo->fetch(numbers.data());
+  const HostVector<GlobalIndex> ghost_numbers = data_of(A).halo->fetch(numbers.data());
   HostVector<Offset> lengths(owned.rows());
   parallel_for(owned.rows(), [&](LocalIndex row) { lengths[row] = owned.length(row) + ghost.length(row); });
   const auto write_row = [&](LocalIndex row, GlobalRows<T>& rows, Offset to) {
@@ -70,7 +72,7 @@ Matrix<T> Redistribution::move(const Matrix<T>& A) const {
   };
   const auto make_room = [&](GlobalRows<T>& rows) {
     const Offset count = accumulate_offsets(rows.offsets);
-    to_.comm().together([&] { rows.columns.resize(count), rows.values.resize(count); });
+    comm_of(to_).together([&] { rows.columns.resize(count), rows.values.resize(count); });
   };
 
   GlobalRows<T> leaving, arrived;
@@ -78,12 +80,12 @@ Matrix<T> Redistribution::move(const Matrix<T>& A) const {
   make_room(leaving);
   for_each_row(leaving.offsets,
                [&](LocalIndex k) { write_row(halo_->shared()[k], leaving, leaving.offsets[k]); });
-  std::vector<std::int64_t> counts(to_.comm().size());
+  std::vector<std::int64_t> counts(comm_of(to_).size());
   for (const auto& [rank, begin, end] : halo_->readers())
     counts[rank] = leaving.offsets[end] - leaving.offsets[begin];
   std::vector<std::int64_t> same_counts = counts;
-  arrived.columns = to_.comm().all_to_all<GlobalIndex>(std::exchange(leaving.columns, {}), counts);
-  arrived.values = to_.comm().all_to_all<T>(std::exchange(leaving.values, {}), same_counts);
+  arrived.columns = comm_of(to_).all_to_all<GlobalIndex>(std::exchange(leaving.columns, {}), counts);
+  arrived.values = comm_of(to_).all_to_all<T>(std::exchange(leaving.values, {}), same_counts);
   for (const Offset length : halo_->fetch(lengths.data()))
     arrived.offsets.push_back(arrived.offsets.back() + length);
 
@@ -115,16 +117,16 @@ template <class T>
 void Redistribution::move_back(std::span<const T> moved, Vector<T>& x) const {
   for (Offset j = 0; j < x.columns(); ++j) {
     const HostVector<T> column = give_back(moved.data() + j * to_.owned());
-    x.layout().executor().copy(x.data() + j * x.stride(), column.data(), column.size() * sizeof(T),
-                               Direction::to_device);
+    executor_of(x.layout())
+        .copy(x.data() + j * x.stride(), column.data(), column.size() * sizeof(T), Direction::to_device);
   }
 }
 
 template <class T>
 Matrix<T> with_exchange(const Matrix<T>& A, const ExchangeOptions& options) {
-  if (A.layout().comm().size() == 1 || options == A.layout().comm().exchange()) return A;
+  if (comm_of(A.layout()).size() == 1 || options == comm_of(A.layout()).exchange()) return A;
   const Layout rows = with_exchange(A.layout(), options);
-  return on_layouts(rows, Layout(rows.executor(), rows.comm(), A.column_layout().owned()), A);
+  return on_layouts(rows, layout_on(executor_of(rows), comm_of(rows), A.column_layout().owned()), A);
 }
 
 #define INSTANTIATE(T)                                                        \

@@ -42,8 +42,8 @@ class Redistribution {
 /// Collective over their ranks, which may leave out empty ones.
 template <class T>
 Matrix<T> on_layouts(const Layout& rows, const Layout& columns, const Matrix<T>& A) {
-  const std::span<const GlobalIndex> ghosts = A.data().halo->ghosts();
-  return make_matrix(rows, A.data().owned, A.data().ghost,
+  const std::span<const GlobalIndex> ghosts = data_of(A).halo->ghosts();
+  return make_matrix(rows, data_of(A).owned, data_of(A).ghost,
                      std::make_shared<const Halo>(columns, std::vector(ghosts.begin(), ghosts.end())));
 }
 

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "comm/communicator.hpp"
+#include "comm/where.hpp"
 #include "linden/context.hpp"
 
 namespace linden {
@@ -25,7 +26,7 @@ RowCensus::RowCensus(const Context& context, GlobalIndex rows)
       counts_((rows + band_ - 1) / band_) {}
 
 Layout RowCensus::balance() && {
-  const Communicator& comm = context_.comm();
+  const Communicator& comm = comm_of(context_);
   comm.all_reduce(std::span(counts_), Combine::sum);
   // A row costs about as much as one of its entries, so runs of empty rows are shared too.
   std::vector<double> before{0};

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "linden/context.hpp"
@@ -58,11 +59,11 @@ Layout natural_layout(const Executor& executor, const Communicator& comm, Stenci
   require_valid(stencil);
   require_capacity(comm, fmt::format("stencil:{}:{}", stencil.points, stencil.side), stencil.rows(),
                    stencil.rows() * stencil.points * (sizeof(T) + sizeof(GlobalIndex) + sizeof(LocalIndex)));
-  return Layout::even(executor, comm, std::llround(stencil.rows()));
+  return even_layout(executor, comm, std::llround(stencil.rows()));
 }
 
 const Executor& executor_for(const Context& context, Stencil stencil) {
-  return context.executor_for(std::llround(std::clamp(stencil.rows(), 0.0, 1e18)));
+  return executor_for(context, std::llround(std::clamp(stencil.rows(), 0.0, 1e18)));
 }
 
 /// Row i is that of the node `node_of(i)`, and `column_of` numbers a node.
@@ -71,7 +72,7 @@ GlobalRows<T> make_rows(const Layout& layout, Stencil stencil, const NodeOf& nod
                         const ColumnOf& column_of) {
   const Neighbourhood neighbourhood(stencil);
   GlobalRows<T> rows;
-  layout.comm().together([&] {
+  comm_of(layout).together([&] {
     rows.offsets.resize(layout.owned() + 1);
     parallel_for(layout.owned(), [&](LocalIndex row) {
       Offset length = 0;
@@ -109,12 +110,12 @@ void require_valid(Stencil stencil) {
 
 template <class T>
 Matrix<T> make_stencil(const Context& context, Stencil stencil) {
-  return in_natural_order<T>(natural_layout<T>(executor_for(context, stencil), context.comm(), stencil),
+  return in_natural_order<T>(natural_layout<T>(executor_for(context, stencil), comm_of(context), stencil),
                              stencil);
 }
 
 BlockStencil make_block_stencil(const Context& context, Stencil stencil) {
-  return make_block_stencil(executor_for(context, stencil), context.comm(), stencil);
+  return make_block_stencil(executor_for(context, stencil), comm_of(context), stencil);
 }
 
 BlockStencil make_block_stencil(const Executor& executor, const Communicator& comm, Stencil stencil) {
@@ -122,7 +123,7 @@ BlockStencil make_block_stencil(const Executor& executor, const Communicator& co
   const GridBlocks blocks(stencil.dimensions(), stencil.side, comm.size());
   if (blocks.are_slabs()) return {in_natural_order<double>(natural, stencil)};
   const std::vector<GlobalIndex> nodes = blocks.nodes(comm.rank());
-  Redistribution renumbering(natural, natural.executor(), nodes);
+  Redistribution renumbering(natural, executor_of(natural), nodes);
   const Layout layout = renumbering.to();
   GlobalRows<double> rows = make_rows<double>(
       layout, stencil, [&](LocalIndex row) { return nodes[row]; },

@@ -4,18 +4,19 @@
 
 #include "comm/communicator.hpp"
 #include "comm/nccl.hpp"
+#include "comm/where.hpp"
 
 namespace linden {
 
 template <class T>
 Totals<T>::Totals(const Layout& layout, int capacity)
-    : layout_(layout), values_(layout.executor(), capacity) {
-  if (!layout.executor().is_host()) mirror_ = Array<Wide<T>>(layout.executor(), capacity, Memory::pinned);
+    : layout_(layout), values_(executor_of(layout), capacity) {
+  if (!executor_of(layout).is_host()) mirror_ = Array<Wide<T>>(executor_of(layout), capacity, Memory::pinned);
 }
 
 template <class T>
 Wide<T>* Totals<T>::readable() const {
-  layout_.executor().synchronize();
+  executor_of(layout_).synchronize();
   return mirror_.empty() ? values_.data() : mirror_.data();
 }
 
@@ -27,27 +28,27 @@ std::span<double> Totals<T>::as_doubles(int count) const {
 template <class T>
 void Totals<T>::publish(int count) const {
   if (mirror_.empty()) return;
-  layout_.executor().start_copy(values_.data(), mirror_.data(), count * sizeof(Wide<T>),
-                                Direction::to_device);
+  executor_of(layout_).start_copy(values_.data(), mirror_.data(), count * sizeof(Wide<T>),
+                                  Direction::to_device);
 }
 
 template <class T>
 void Totals<T>::sum_on_devices(int count) const {
   const std::size_t bytes = count * sizeof(Wide<T>);
-  layout_.comm().nccl()->start_sum(reinterpret_cast<double*>(values_.data()), bytes / sizeof(double));
-  layout_.executor().start_copy(mirror_.data(), values_.data(), bytes, Direction::to_host);
+  comm_of(layout_).nccl()->start_sum(reinterpret_cast<double*>(values_.data()), bytes / sizeof(double));
+  executor_of(layout_).start_copy(mirror_.data(), values_.data(), bytes, Direction::to_host);
 }
 
 template <class T>
 void Totals<T>::finish(int count) {
   const Totals* passenger = std::exchange(passenger_, nullptr);
-  if (layout_.comm().size() == 1) return;
-  if (layout_.comm().nccl()) {
+  if (comm_of(layout_).size() == 1) return;
+  if (comm_of(layout_).nccl()) {
     if (passenger) passenger->sum_on_devices(1);
     return sum_on_devices(count);
   }
   if (passenger) readable()[count] = *passenger->readable();
-  layout_.comm().all_reduce(as_doubles(passenger ? count + 1 : count), Combine::sum);
+  comm_of(layout_).all_reduce(as_doubles(passenger ? count + 1 : count), Combine::sum);
   if (passenger) {
     *passenger->readable() = readable()[count];
     passenger->publish(1);
@@ -57,13 +58,13 @@ void Totals<T>::finish(int count) {
 
 template <class T>
 std::unique_ptr<InFlight> Totals<T>::finish_in_background(int count) {
-  return layout_.comm().size() == 1 ? nullptr : layout_.comm().start_sum(as_doubles(count));
+  return comm_of(layout_).size() == 1 ? nullptr : comm_of(layout_).start_sum(as_doubles(count));
 }
 
 template <class T>
 Wide<T> Totals<T>::operator[](int index) const {
   // To sum with MPI, `finish` has already waited.
-  const bool waited = layout_.comm().size() > 1 && !layout_.comm().nccl();
+  const bool waited = comm_of(layout_).size() > 1 && !comm_of(layout_).nccl();
   return (waited && !mirror_.empty() ? mirror_.data() : readable())[index];
 }
 

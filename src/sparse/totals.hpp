@@ -1,6 +1,7 @@
 #pragma once
 
 #include "comm/transport.hpp"
+#include "comm/where.hpp"
 #include "exec/array.hpp"
 #include "linden/layout.hpp"
 
@@ -23,7 +24,7 @@ class Totals {
   /// For several kernels and one reduction: each leaves this rank's sums from slot `first` on,
   template <class Kernel>
   void start(int first, const Kernel& kernel) {
-    layout_.executor().reduce(layout_.owned(), kernel, slot(first), mirror_slot(first));
+    executor_of(layout_).reduce(layout_.owned(), kernel, slot(first), mirror_slot(first));
   }
   /// and then the first `count` slots are summed over the ranks. Collective.
   void finish(int count);

@@ -1,6 +1,7 @@
 #include "linden/vector.hpp"
 
 #include "comm/communicator.hpp"
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "sparse/vector_math.hpp"
 
@@ -16,7 +17,7 @@ Vector<T> Vector<T>::unset(const Layout& layout, int columns) {
   // An odd number of cache lines: columns then start aligned, and in different cache sets.
   constexpr Offset line = 64 / sizeof(T);
   const Offset stride = ((layout.owned() + line - 1) / line | 1) * line;
-  return {layout, std::static_pointer_cast<T>(layout.executor().allocate(stride * columns * sizeof(T))),
+  return {layout, std::static_pointer_cast<T>(executor_of(layout).allocate(stride * columns * sizeof(T))),
           columns, stride};
 }
 
@@ -36,8 +37,8 @@ Vector<T>::Vector(const Layout& layout, std::span<const T> owned, int columns)
     fail("{} values were given for {} rows and {} columns", owned.size(), rows, columns);
   }
   for (int j = 0; j < columns; ++j) {
-    layout.executor().copy(data() + j * stride_, owned.data() + j * rows, rows * sizeof(T),
-                           Direction::to_device);
+    executor_of(layout).copy(data() + j * stride_, owned.data() + j * rows, rows * sizeof(T),
+                             Direction::to_device);
   }
 }
 
@@ -62,8 +63,8 @@ std::vector<T> Vector<T>::to_host() const {
   const Offset rows = layout_.owned();
   std::vector<T> result(rows * columns_);
   for (int j = 0; j < columns_; ++j) {
-    layout_.executor().copy(result.data() + j * rows, data() + j * stride_, rows * sizeof(T),
-                            Direction::to_host);
+    executor_of(layout_).copy(result.data() + j * rows, data() + j * stride_, rows * sizeof(T),
+                              Direction::to_host);
   }
   return result;
 }

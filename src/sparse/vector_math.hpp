@@ -6,6 +6,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include "comm/where.hpp"
 #include "kernels/vector.hpp"
 #include "linden/vector.hpp"
 #include "sparse/totals.hpp"
@@ -26,7 +27,7 @@ using Coefficient = std::type_identity_t<kernels::Coefficient<T>>;
 /// Runs a kernel on the owned rows of a layout.
 template <class Kernel>
 void map(const Layout& layout, const Kernel& kernel) {
-  layout.executor().map(layout.owned(), kernel);
+  executor_of(layout).map(layout.owned(), kernel);
 }
 
 template <class T>
@@ -36,7 +37,7 @@ void fill(std::type_identity_t<T> value, Vector<T>& y) {
 
 template <class T>
 void copy(const Vector<T>& x, Vector<T>& y) {
-  y.layout().executor().copy(y.data(), x.data(), y.layout().owned() * sizeof(T), Direction::within);
+  executor_of(y.layout()).copy(y.data(), x.data(), y.layout().owned() * sizeof(T), Direction::within);
 }
 
 /// y = a x. y may be x, or of the other real precision.

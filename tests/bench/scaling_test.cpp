@@ -6,6 +6,7 @@
 #include "bench/scaling/model.hpp"
 #include "exec/executor.hpp"
 #include "sparse/grid_blocks.hpp"
+#include "sparse/matrix_data.hpp"
 
 namespace linden::bench {
 namespace {
@@ -47,7 +48,7 @@ TEST(Shares, OfAStencilAreThoseOfItsEntries) {
       for (int rank = 0; rank < ranks; ++rank) {
         for (const GlobalIndex node : grid.nodes(rank)) owner[node] = rank;
       }
-      EXPECT_EQ(stencil_shares(stencil, ranks), counted(A.data().owned, owner, ranks))
+      EXPECT_EQ(stencil_shares(stencil, ranks), counted(data_of(A).owned, owner, ranks))
           << stencil.points << " points on " << ranks;
     }
   }
@@ -64,7 +65,7 @@ TEST(Shares, OfAGridThatNoMachineCouldHoldAddUp) {
 }
 
 TEST(Shares, OfAMatrixAreBalancedAndThoseOfItsEntries) {
-  const Csr<double> A = whole({9, 20}).data().owned;
+  const Csr<double> A = data_of(whole({9, 20})).owned;
   for (const LocalIndex rows : {400, 130}) {
     const std::vector<Share> shares = matrix_shares(*A.pattern(), rows, 11);
     std::vector<int> owner;

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "c/boundary.hpp"
+#include "comm/where.hpp"
 #include "support/executors.hpp"
 #include "support/scratch.hpp"
 
@@ -184,7 +185,7 @@ TEST(CInterface, TakesArraysOnADevice) {
   for (const std::string& name : device_names()) {
     if (name == "emulated_64") continue;
     const auto context = context_with(("backend=" + name).c_str());
-    const Executor& device = context->context.executor_for(0);
+    const Executor& device = executor_for(context->context, 0);
     Chain chain;
     const auto offsets = upload(device, chain.offsets), columns = upload(device, chain.columns);
     const auto values = upload(device, chain.values), b = upload(device, chain.b);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "comm/where.hpp"
 #include "exec/emulated/emulator.hpp"
 #include "sparse/fast_matrix.hpp"
 #include "sparse/redistribution.hpp"
@@ -82,9 +83,9 @@ std::vector<std::string> trace_product(const Matrix<double>& A, const Entries& e
   const Vector<double> x = distribute<double>(A.layout(), given);
   Vector<double> y(A.layout());
   A.apply(x, y);
-  emulated::set_tracing(A.layout().executor(), true);
+  emulated::set_tracing(executor_of(A.layout()), true);
   A.apply(x, y);
-  std::vector<std::string> trace = emulated::activity(A.layout().executor()).trace;
+  std::vector<std::string> trace = emulated::activity(executor_of(A.layout())).trace;
   EXPECT_LT(relative_error(gather(y), entries.times(given)), 1e-15);
   return trace;
 }
@@ -142,15 +143,15 @@ TEST(ExchangeOrder, ADeviceAwareMpiIsHandedDeviceMemory) {
   const Executor device = emulated::make_executor();
   const Entries entries = diffusion({.nx = 10, .ny = 30});
   const Matrix<double> A = distribute<double>(device, entries);
-  const Layout aware(device, Communicator(std::make_shared<DeviceAwareTransport>(mpi_world(), device)),
-                     A.layout().owned());
+  const Layout aware = layout_on(
+      device, Communicator(std::make_shared<DeviceAwareTransport>(mpi_world(), device)), A.layout().owned());
   EXPECT_TRUE(starts_with(trace_product(on_layouts(aware, aware, A), entries),
                           {"Gather", "record event", "SlicedRowProduct", "wait for event"}));
 }
 
 TEST(ExchangeOptions, RefuseWhatIsAbsent) {
   if (world().size() == 1) GTEST_SKIP() << "one rank exchanges nothing";
-  const Layout layout = Layout::even(executor_named("emulated"), world(), 10);
+  const Layout layout = even_layout(executor_named("emulated"), world(), 10);
   EXPECT_TRUE(
       refuses<ResourceError>([&] { with_exchange(layout, {.buffers = ExchangeOptions::Buffers::device}); },
                              {"exchange.buffers", "emulated"}));

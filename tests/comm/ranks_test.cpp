@@ -1,4 +1,5 @@
 #include "comm/exchange.hpp"
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "support/executors.hpp"
 
@@ -49,7 +50,7 @@ TEST(Communicator, OneRanksErrorIsEveryRanks) {
 
 TEST(Layout, EvenSharesCoverTheRowsAndKeepNodesWhole) {
   for (const GlobalIndex rows : {0, 1, 2, 100, 10007}) {
-    const Layout layout = Layout::even(executor_named("cpu"), world(), rows);
+    const Layout layout = even_layout(executor_named("cpu"), world(), rows);
     EXPECT_EQ(layout.global(), rows);
     EXPECT_NEAR(layout.owned(), 1.0 * rows / world().size(), rows > 1000 ? 12 : 1);
     EXPECT_TRUE(rows < 1000 || layout.first() % 12 == 0);
@@ -60,17 +61,17 @@ TEST(Layout, EvenSharesCoverTheRowsAndKeepNodesWhole) {
 
 TEST(Layout, ComparesSharesAndExecutors) {
   const Executor& cpu = executor_named("cpu");
-  EXPECT_TRUE(Layout(cpu, world(), 3) == Layout(cpu, world(), 3));
-  EXPECT_FALSE(Layout(cpu, world(), 3) == Layout(cpu, world(), 4));
-  EXPECT_FALSE(Layout(cpu, world(), 3) == Layout(executor_named("reference"), world(), 3));
-  EXPECT_TRUE(refuses([&] { return Layout(cpu, world(), -1); }, {"-1"}));
+  EXPECT_TRUE(layout_on(cpu, world(), 3) == layout_on(cpu, world(), 3));
+  EXPECT_FALSE(layout_on(cpu, world(), 3) == layout_on(cpu, world(), 4));
+  EXPECT_FALSE(layout_on(cpu, world(), 3) == layout_on(executor_named("reference"), world(), 3));
+  EXPECT_TRUE(refuses([&] { return layout_on(cpu, world(), -1); }, {"-1"}));
 }
 
 LINDEN_SUITE_ON_EACH_EXECUTOR(Ghosts);
 
 TEST_P(Ghosts, ArriveFromTheirOwnersAndGoBack) {
   // The second rank owns nothing, and every rank reads all the even rows of the others.
-  const Layout layout(executor(), world(), world().rank() == 1 ? 0 : 5);
+  const Layout layout = layout_on(executor(), world(), world().rank() == 1 ? 0 : 5);
   std::vector<GlobalIndex> ghosts;
   HostVector<double> owned, wanted;
   for (GlobalIndex row = 0; row < layout.global(); ++row) {

@@ -17,8 +17,8 @@ TEST(Linpack, MakesAndSolvesHplsSystem) {
   const GridShape shape{world().size(), 1};
   const Grid grid(world(), shape, Weights::even(shape));
   for (const Precision precision : {Precision::full, Precision::mixed}) {
-    const Outcome outcome = run_case({.order = 100, .block = 7, .grid = shape}, precision, grid, crew, {},
-                                     nullptr, [](auto, auto) {});
+    const Outcome outcome =
+        run_case({.order = 100, .block = 7, .grid = shape}, precision, grid, crew, {}, [](auto, auto) {});
     EXPECT_TRUE(outcome.passed);
     EXPECT_NEAR(outcome.test.a, 28.570777946416, 1e-11);
     EXPECT_NEAR(outcome.test.b, 0.493969894111, 1e-11);

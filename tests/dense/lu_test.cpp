@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "comm/where.hpp"
 #include "dense/blas.hpp"
 #include "exec/cpu/levels.hpp"
 #include "exec/emulated/emulator.hpp"
@@ -61,7 +62,7 @@ struct Factored {
 template <class T>
 Factored factor_and_solve(const Entries& A, Offset block, const dense::Grid& grid, Crew& crew,
                           const dense::Options& options = {}) {
-  const Layout layout = Layout::even(executor_named("cpu"), world(), A.rows);
+  const Layout layout = even_layout(executor_named("cpu"), world(), A.rows);
   const std::vector<T> rows = rows_of<T>(A, layout);
   dense::DenseMatrix<T> matrix(grid, crew, A.rows, block);
   matrix.assign_rows(layout, [&](LocalIndex i, T* row) { std::copy_n(&rows[i * A.rows], A.rows, row); });
@@ -227,7 +228,7 @@ LINDEN_SUITE_ON_EACH_EXECUTOR(PublicDenseLu);
 TEST_P(PublicDenseLu, SolvesSeveralColumnsAndReportsTheTrueResidual) {
   for_each_scalar([&]<class T>(T /*zero*/) {
     const Entries A = full_matrix<T>(70);
-    const Layout layout = Layout::even(executor(), world(), A.rows);
+    const Layout layout = even_layout(executor(), world(), A.rows);
     const DenseLu<T> lu(layout, rows_of<T>(A, layout));
     const Numbers b = random_numbers<T>(2 * A.rows, 5);
     Vector<T> x(layout, T(7), 2);
@@ -244,7 +245,7 @@ TEST_P(PublicDenseLu, SolvesSeveralColumnsAndReportsTheTrueResidual) {
 }
 
 TEST(DenseLu, TellsOfSingularAndBadMatrices) {
-  const Layout layout = Layout::even(executor_named("cpu"), world(), 9);
+  const Layout layout = even_layout(executor_named("cpu"), world(), 9);
   std::vector<double> rows(layout.owned() * 9, 1);
   const DenseLu<double> lu(layout, rows);
   Vector<double> x(layout, 7.0);

@@ -1,7 +1,9 @@
 // The machinery of assembly: packs, scatter, fixed rows and faults.
 
+#include "comm/where.hpp"
 #include "fem/assembling.hpp"
 #include "fem/assembly/packs.hpp"
+#include "sparse/matrix_data.hpp"
 #include "sparse/vector_math.hpp"
 
 namespace linden::test {
@@ -84,7 +86,7 @@ TEST(Packs, ColoursRepeatTheirBits) {
 /// Triangles around one node, on the first rank.
 Mesh fan(const Executor& executor, int blades) {
   const bool mine = world().rank() == 0;
-  Mesh mesh{.dimension = 2, .halo = make_halo(Layout(executor, world(), mine ? blades + 1 : 0), {})};
+  Mesh mesh{.dimension = 2, .halo = make_halo(layout_on(executor, world(), mine ? blades + 1 : 0), {})};
   mesh.cells.resize(1);
   mesh.cells[0].type = tri3;
   if (!mine) return mesh;
@@ -106,7 +108,7 @@ TEST_P(Assembly, CopesWithMoreNeighboursThanAByteOrAMaskHolds) {
   EXPECT_EQ(A.nonzeros(), 1 + 5 * blades);
   const double area = std::sin(kernels::full_turn / blades) / 2;
   for (LocalIndex column = 0; column < mesh.owned_nodes(); ++column)
-    EXPECT_NEAR(A.data().owned.at(0, column), (column == 0 ? blades : 1) * area / 6, 1e-13);
+    EXPECT_NEAR(data_of(A).owned.at(0, column), (column == 0 ? blades : 1) * area / 6, 1e-13);
 }
 
 TEST(Packs, NoTwoElementsOfADevicesPackShareARow) {
@@ -156,10 +158,10 @@ TEST_P(Assembly, LeavesAMatrixAloneWhileItIsHeld) {
   const Matrix<double> first = problem.assemble();
   const HostVector<double> before = global_rows(first).values;
   problem.state.time = 1;
-  const double* storage = problem.assemble().data().owned.values().data();
+  const double* storage = data_of(problem.assemble()).owned.values().data();
   const Matrix<double> third = problem.assemble();
-  EXPECT_EQ(third.data().owned.values().data(), storage);
-  EXPECT_EQ(third.data().owned.pattern(), first.data().owned.pattern());
+  EXPECT_EQ(data_of(third).owned.values().data(), storage);
+  EXPECT_EQ(data_of(third).owned.pattern(), data_of(first).owned.pattern());
   EXPECT_EQ(global_rows(first).values, before);
   const HostVector<double> after = global_rows(third).values;
   for (std::size_t k = 0; k < before.size(); ++k) EXPECT_NEAR(after[k], 2 * before[k], 1e-14);

@@ -4,6 +4,7 @@
 
 #include "fem/assembling.hpp"
 #include "fem/assembly/custom.hpp"
+#include "sparse/matrix_data.hpp"
 
 namespace linden::test {
 namespace {
@@ -87,7 +88,7 @@ TEST(TransportForm, TauIsCodinas) {
     equation.stabilization = {.type = type, .diffusion = 0.5, .advection = 1.5, .reaction = 2};
     Transported problem(mesh, equation);
     const double b = rho * a, kept = type == Type::asgs ? 1 - tau * r : 1;
-    EXPECT_NEAR(problem.assemble().data().owned.at(2, 3),
+    EXPECT_NEAR(data_of(problem.assemble()).owned.at(2, 3),
                 -k / h + kept * (b / 2 + r * h / 6) - tau * b * (b / h + r / 2), 1e-13);
     EXPECT_NEAR(problem.b.to_host()[0], kept * h / 2 - tau * b, 1e-14);
     EXPECT_NEAR(problem.assembler.peclet(), b * h / (2 * k), 1e-12);

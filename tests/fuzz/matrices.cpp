@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "comm/where.hpp"
 #include "harness.hpp"
 #include "io/files.hpp"
 
@@ -22,5 +23,5 @@ void linden::fuzz::try_input(std::string_view bytes, const std::string& path) {
     if (file.right_hand_side) spread(std::move(*file.right_hand_side));
   });
   std::vector<std::string> warnings;
-  spread(io::read_vector_file(context.comm(), path, &warnings));
+  spread(io::read_vector_file(comm_of(context), path, &warnings));
 }

@@ -1,5 +1,6 @@
 #if LINDEN_WITH_MPI
 
+#include "linden.h"
 #include "linden/io.hpp"
 #include "linden/mpi.hpp"
 #include "linden/solver.hpp"
@@ -21,6 +22,25 @@ TEST(HostCommunicator, GroupsOfRanksSolveApart) {
   const Matrix<double> A = stencil<double>(context, 5, 10 + 7 * colour);
   Vector<double> x(A.layout(), 0.0);
   EXPECT_TRUE(make_solver(A)->solve(Vector<double>(A.layout(), 1.0), x).converged());
+}
+
+TEST(HostCommunicator, EachRankSolvesItsOwnSystemFromC) {
+  if (world().size() == 1) GTEST_SKIP() << "MPI is not running";
+  linden_context* context = nullptr;
+  EXPECT_EQ(linden_context_create_on(MPI_Comm_c2f(MPI_COMM_NULL), nullptr, &context), LINDEN_BAD_INPUT);
+  ASSERT_EQ(linden_context_create_on(MPI_Comm_c2f(MPI_COMM_SELF), "backend=cpu", &context), LINDEN_OK);
+  const int offsets[] = {0, 1}, column = 0;
+  const double value = 2 + world().rank(), b = 12;
+  double x = 0;
+  linden_matrix* matrix = nullptr;
+  linden_solver* solver = nullptr;
+  EXPECT_EQ(linden_matrix_from_csr(context, 1, 1, offsets, &column, &value, 0, &matrix), LINDEN_OK);
+  EXPECT_EQ(linden_solver_create(matrix, nullptr, &solver), LINDEN_OK);
+  EXPECT_EQ(linden_solve(solver, 1, &b, &x, 0, nullptr), LINDEN_OK);
+  EXPECT_NEAR(x, b / value, 1e-12);
+  linden_solver_destroy(solver);
+  linden_matrix_destroy(matrix);
+  linden_context_destroy(context);
 }
 
 }  // namespace

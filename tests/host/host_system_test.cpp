@@ -3,8 +3,10 @@
 #include <numeric>
 #include <random>
 
+#include "comm/where.hpp"
 #include "exec/array.hpp"
 #include "linden/host.hpp"
+#include "sparse/matrix_data.hpp"
 #include "sparse/profile.hpp"
 #include "support/executors.hpp"
 #include "support/systems.hpp"
@@ -165,7 +167,7 @@ TEST_P(HostCode, SumsPartsKeepsSymmetryAndTakesNewValues) {
         for (const LocalIndex i : host.options().dirichlet) EXPECT_EQ(Number(x[i]), wanted[host.labels[i]]);
       }
       EXPECT_TRUE(is_symmetric(system.matrix()));
-      EXPECT_EQ(first.data().owned.pattern(), system.matrix().data().owned.pattern());
+      EXPECT_EQ(data_of(first).owned.pattern(), data_of(system.matrix()).owned.pattern());
       EXPECT_LT(frobenius_norm(first), frobenius_norm(system.matrix()) / 2)
           << "a matrix that is held keeps its values";
     }
@@ -217,14 +219,14 @@ TEST_P(HostCode, ReadsOnlyTheOwnersOfCompleteRowsAndWorksInPlace) {
     offsets.push_back(std::ssize(columns));
   }
   const Decomposition decomposition = Decomposition::labelled(context, owners, labels);
-  const Executor& executor = decomposition.layout().executor();
+  const Executor& executor = executor_of(decomposition.layout());
   HostSystem<double> system(
       decomposition,
       {.solver = Json::parse(
            R"({"method": "gmres", "preconditioner": "chebyshev", "storage": {"format": "diagonal"}})"),
        .rows = Assembly::complete,
        .right_hand_side = Assembly::complete,
-       .device_vectors = decomposition.on_device()});
+       .device_vectors = decomposition.layout().on_device()});
   system.set_pattern(offsets, columns);
   // Half storage is refreshed in place, then gives way to full storage, which is refreshed too.
   for (const auto& [centre, skew] : {std::pair{4.0, 0.0}, {9.0, 0.0}, {5.0, 0.5}, {3.0, 0.25}}) {
@@ -284,7 +286,7 @@ TEST_P(HostCode, ABadArgumentOnOneRankIsRefusedOnAllAndLosesNothing) {
   };
   EXPECT_TRUE(refuses([&] { make({.dirichlet = {999}}); }, {"dirichlet", "999"}));
   EXPECT_TRUE(refuses([&] { make({.solver = Json::object({{"metod", "cg"}})}); }, {"metod"}));
-  if (!decomposition.on_device()) {
+  if (!decomposition.layout().on_device()) {
     EXPECT_TRUE(refuses([&] { make({.device_vectors = true}); }, {"no device"}));
   }
   if (world().size() > 1) {

@@ -33,7 +33,8 @@ bool serves_a_host(const Context& context) {
   system.set_values(values);
   return system.solve(values, x).converged() && system.correct(values, x).converged() &&
          system.matrix().rows() == Matrix<T>(Layout(context, 1), offsets, labels, values).rows() &&
-         labelled.layout().owner(labelled.global_indices()[0]) == context.rank() && !alone.on_device();
+         labelled.layout().owner(labelled.global_indices()[0]) == context.rank() &&
+         !alone.layout().on_device();
 }
 
 template <class T>

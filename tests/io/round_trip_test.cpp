@@ -6,6 +6,7 @@
 #include "core/hash.hpp"
 #include "io/output.hpp"
 #include "io/reading.hpp"
+#include "sparse/matrix_data.hpp"
 
 namespace linden::test {
 namespace {
@@ -80,7 +81,8 @@ TEST_F(RoundTrip, RanksGetAboutEqualEntriesInWholeNodes) {
   for (const char* name : {"a.mtx", "a.petsc"}) {
     write_matrix(scratch.path(name), distribute<double>(executor_named("cpu"), entries));
     const Matrix<double> A = read_matrix<double>(cpu_context(), scratch.path(name));
-    EXPECT_LE(A.data().owned.nonzeros() + A.data().ghost.nonzeros(), 1.15 * A.nonzeros() / world().size());
+    EXPECT_LE(data_of(A).owned.nonzeros() + data_of(A).ghost.nonzeros(),
+              1.15 * A.nonzeros() / world().size());
     EXPECT_EQ(A.layout().first() % 12, 0);
   }
 }

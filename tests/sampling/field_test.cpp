@@ -1,6 +1,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "comm/where.hpp"
 #include "kernels/batch/normals.hpp"
 #include "linden/context.hpp"
 #include "mesh/box.hpp"
@@ -62,7 +63,7 @@ std::vector<double> numbers_of_a_plane(const Mesh& mesh) {
 }
 
 TEST(Coupling, GivesTheCoarseMeshItsOwnLawAndTheSameNoise) {
-  const Context alone(Communicator(), {.backend = "cpu"});
+  const Context alone = context_on(Communicator(), {.backend = "cpu"});
   for (const ElementTraits& element : std::span(element_types).subspan(1)) {
     SCOPED_TRACE(element.name);
     Case problem;

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cmath>
 
+#include "comm/where.hpp"
 #include "linden/simulate.hpp"
 #include "support/executors.hpp"
 #include "support/scratch.hpp"
@@ -56,7 +57,7 @@ void expect_same_statistics(const Json& a, const Json& b, double tolerance) {
 Json run_on(const Communicator& comm, const ContextOptions& machine, const Json& description,
             const SampleOptions& options) {
   const int threads = omp_get_max_threads();
-  Json report = run(description, options, Context(comm, machine));
+  Json report = run(description, options, context_on(comm, machine));
   omp_set_num_threads(threads);
   return report;
 }

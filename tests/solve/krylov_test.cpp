@@ -1,3 +1,4 @@
+#include "comm/where.hpp"
 #include "exec/emulated/emulator.hpp"
 #include "solve/krylov/basis.hpp"
 #include "solve/preconditioning.hpp"
@@ -49,7 +50,7 @@ TEST_P(Krylov, AnExactPreconditionerTakesOneStep) {
 TEST_P(Krylov, TheBasisIsOrthonormalAndItsCoordinatesGiveTheVectorsBack) {
   for_each_scalar([&]<class T>(T) {
     constexpr int count = 19;
-    const Layout layout = Layout::even(executor(), world(), 53);
+    const Layout layout = even_layout(executor(), world(), 53);
     Basis<T> V(layout, count);
     const Vector<T> first = distribute<T>(layout, random_numbers<T>(53, 0));
     scale(1 / linden::norm(first), first, V[0]);

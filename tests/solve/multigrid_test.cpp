@@ -160,7 +160,7 @@ TEST(Multigrid, RigidMotionsMakeElasticityEasy) {
       EXPECT_TRUE(result.converged()) << result;
       return result.iterations;
     };
-    const Layout nodes = Layout::even(cpu(), world(), A.rows() / dimensions);
+    const Layout nodes = even_layout(cpu(), world(), A.rows() / dimensions);
     const int rigid = iterations({.coordinates = std::make_shared<Vector<double>>(
                                       distribute<double>(nodes, truss.coordinates, dimensions))});
     EXPECT_LE(rigid, 25);

@@ -1,7 +1,9 @@
 // Solving on other ranks than those that hold the rows.
 
+#include "comm/where.hpp"
 #include "solve/ranks/partition.hpp"
 #include "solve/ranks/weights.hpp"
+#include "sparse/matrix_data.hpp"
 #include "sparse/redistribution.hpp"
 #include "support/elasticity.hpp"
 #include "support/executors.hpp"
@@ -14,8 +16,8 @@ template <class Partition>
 Matrix<double> partitioned(const Entries& entries, Partition partition, const std::vector<int>& weights,
                            int block_size = 1) {
   const Matrix<double> A = distribute<double>(executor_named("cpu"), entries);
-  const RowGraph graph{*A.data().owned.pattern(), *A.data().ghost.pattern(), *A.data().halo};
-  return Redistribution::to_ranks(A.layout(), A.layout().executor(), partition(graph, weights, block_size))
+  const RowGraph graph{*data_of(A).owned.pattern(), *data_of(A).ghost.pattern(), *data_of(A).halo};
+  return Redistribution::to_ranks(A.layout(), executor_of(A.layout()), partition(graph, weights, block_size))
       .move(A);
 }
 
@@ -36,7 +38,7 @@ TEST(Partition, SharesTheEntriesByWeightAndKeepsBlocksWhole) {
   const double share = 2.0 * (world().rank() + 1) / (world().size() * (world().size() + 1));
   for (const auto partition : {partition_by_nonzeros, partition_by_metis}) {
     const Matrix<double> A = partitioned(truss, partition, rising_weights(), 2);
-    const auto mine = static_cast<double>(A.data().owned.nonzeros() + A.data().ghost.nonzeros());
+    const auto mine = static_cast<double>(data_of(A).owned.nonzeros() + data_of(A).ghost.nonzeros());
     EXPECT_NEAR(mine / static_cast<double>(A.nonzeros()), share, 0.04);
     EXPECT_EQ(A.layout().owned() % 2, 0);
   }
@@ -45,18 +47,18 @@ TEST(Partition, SharesTheEntriesByWeightAndKeepsBlocksWhole) {
 TEST(Partition, MetisFindsTheGridInAShuffledMatrix) {
   const Matrix<double> A =
       partitioned(diffusion({.nx = 30, .ny = 30}).shuffled(1), partition_by_metis, world().all_gather(1));
-  EXPECT_LE(A.data().halo->size(), 80);
+  EXPECT_LE(data_of(A).halo->size(), 80);
 }
 
 TEST(RankWeights, GiveEachDeviceToOneRank) {
-  const Layout layout = Layout::even(executor_named("emulated"), world(), 10);
+  const Layout layout = even_layout(executor_named("emulated"), world(), 10);
   EXPECT_EQ(rank_weights(layout, {}), world().all_gather(1));
   EXPECT_EQ(rank_weights(layout, {.devices = 1}), world().all_gather<int>(world().rank() == 0));
   EXPECT_EQ(std::ranges::count(rank_weights(layout, {.devices = 2}), 1), std::min(2, world().size()));
 }
 
 TEST(RankWeights, AreCheckedAgainstTheRanks) {
-  const Layout layout = Layout::even(executor_named("cpu"), world(), 10);
+  const Layout layout = even_layout(executor_named("cpu"), world(), 10);
   EXPECT_TRUE(refuses([&] { rank_weights(layout, {.weights = std::vector(99, 1)}); }, {"99 numbers"}));
   EXPECT_TRUE(refuses([&] { rank_weights(layout, {.weights = world().all_gather(0)}); }, {"all zero"}));
 }
@@ -101,9 +103,8 @@ TEST_P(MovedSolver, TakesGuessesColumnsAndNewValues) {
 TEST_P(MovedSolver, TakesTheCoordinatesAlong) {
   const Truss truss = cantilever(40, 8, 1);
   const Matrix<double> A = distribute<double>(executor(), truss.stiffness);
-  const SolverHints<double> hints{
-      .coordinates = std::make_shared<const Vector<double>>(
-          distribute<double>(Layout::even(executor(), world(), A.rows() / 2), truss.coordinates, 2))};
+  const SolverHints<double> hints{.coordinates = std::make_shared<const Vector<double>>(distribute<double>(
+                                      even_layout(executor(), world(), A.rows() / 2), truss.coordinates, 2))};
   const auto iterations = [&](const std::string& partition) {
     Vector<double> x(A.layout(), 0.0);
     const Json options = Json::object({{"preconditioner", "multigrid"}}).set("ranks.partition", partition);

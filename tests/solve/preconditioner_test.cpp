@@ -1,10 +1,11 @@
-#include <omp.h>
 
 #include "core/fail.hpp"
+#include "core/parallel.hpp"
 #include "solve/precond/diagonal.hpp"
 #include "solve/precond/spectrum.hpp"
 #include "solve/precond/sweeps.hpp"
 #include "solve/preconditioning.hpp"
+#include "sparse/matrix_data.hpp"
 
 namespace linden::test {
 namespace {
@@ -31,16 +32,6 @@ Entries growing_blocks(int count) {
   }
   return A;
 }
-
-class ThreadCount {
- public:
-  explicit ThreadCount(int threads) { omp_set_num_threads(threads); }
-  ThreadCount(const ThreadCount&) = delete;
-  ~ThreadCount() { omp_set_num_threads(before_); }
-
- private:
-  int before_ = omp_get_max_threads();
-};
 
 }  // namespace
 
@@ -126,7 +117,7 @@ TEST_P(OneLevel, SweepsSolveWithTheTriangles) {
   const Entries A = random_entries(37, 37, 6, 1).shifted(5);
   for_each_scalar([&]<class T>(T) {
     const System<T> system = alone<T>(executor(), A);
-    const Sweeps<T> sweeps(executor(), system.matrix().data().owned);
+    const Sweeps<T> sweeps(executor(), data_of(system.matrix()).owned);
     const Numbers r = random_numbers<T>(A.rows, 2);
     Vector<T> z = distribute<T>(system.layout(), r);
     sweeps.forward(z, z);
@@ -180,7 +171,7 @@ TEST_P(OneLevel, TheSpectralBoundIsSafeAndTighterThanGershgorins) {
 }
 
 TEST(Schedule, TakesEachRowOnceAndAfterThoseItNeeds) {
-  const ThreadCount threads(3);
+  const ThreadScope threads(3);
   const Csr<double> A = whole_block<double>(random_entries(20011, 20011, 5, 2));
   for (const Half half : {Half::lower, Half::upper}) {
     for (const Schedule& schedule :
@@ -221,7 +212,7 @@ TEST(Schedule, TheThreadCountDoesNotChangeABit) {
   const auto system = alone<double>(executor_named("cpu"), A);
   const Vector<double> r = noise_vector<double>(system.layout());
   const auto on = [&](int count, std::string_view name) {
-    const ThreadCount threads(count);
+    const ThreadScope threads(count);
     Vector<double> z(system.layout());
     precondition(system, name)->apply(r, z);
     return z.to_host();

@@ -1,5 +1,6 @@
 // What a solve says about its answer.
 
+#include "comm/where.hpp"
 #include "support/executors.hpp"
 #include "support/solving.hpp"
 
@@ -145,7 +146,7 @@ TEST(Outcomes, RefusesArgumentsThatDoNotFit) {
   const Matrix<double> A = distribute<double>(cpu(), diffusion({.nx = 6}));
   const auto solver = make_solver(A);
   Vector<double> x(A.layout(), 0.0);
-  EXPECT_TRUE(refuses([&] { solver->solve(Vector<double>(Layout::even(cpu(), world(), 5), 1.0), x); },
+  EXPECT_TRUE(refuses([&] { solver->solve(Vector<double>(even_layout(cpu(), world(), 5), 1.0), x); },
                       {"b has 5 rows", "6"}));
   EXPECT_TRUE(refuses([&] { solver->solve(Vector<double>(A.layout(), 1.0, 2), x); }, {"2 columns"}));
   EXPECT_TRUE(refuses([&] { solver->solve(distribute<double>(A.layout(), {1, 1, 1, 1, NAN, 1}), x); },

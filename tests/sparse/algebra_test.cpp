@@ -1,6 +1,7 @@
 #include "sparse/algebra.hpp"
 
 #include "sparse/blocks.hpp"
+#include "sparse/matrix_data.hpp"
 #include "sparse/ordering.hpp"
 #include "support/executors.hpp"
 #include "support/systems.hpp"
@@ -89,7 +90,7 @@ TEST(Ordering, BlocksMoveWholeAndComeOutFull) {
 TEST(Ordering, ReorderedMatrixIsTheSameOperator) {
   const Entries entries = random_entries(90, 90, 5, 1);
   const Matrix<double> A = distribute<double>(cpu(), entries);
-  const HostVector<LocalIndex> order = locality_order(*A.data().owned.pattern(), 1), place = invert(order);
+  const HostVector<LocalIndex> order = locality_order(*data_of(A).owned.pattern(), 1), place = invert(order);
   const Numbers whole = random_numbers<double>(90, 2), wanted = entries.times(whole);
   std::vector<double> x;
   for (const LocalIndex row : order) x.push_back(whole[A.layout().first() + row].real());

@@ -1,9 +1,9 @@
 // The processor's storage formats, on each SIMD level, against the reference executor.
 
-#include <omp.h>
-
 #include <random>
 
+#include "comm/where.hpp"
+#include "core/parallel.hpp"
 #include "exec/array.hpp"
 #include "sparse/formats/product.hpp"
 #include "support/executors.hpp"
@@ -17,7 +17,7 @@ using kernels::Update;
 template <class T>
 Numbers run(const Executor& executor, const Product<T>& product, const Csr<T>& A, kernels::Operands<T> v) {
   const auto random = [&](LocalIndex rows, int columns, int seed) {
-    return distribute<T>(Layout(executor, Communicator(), rows), random_numbers<T>(rows * columns, seed),
+    return distribute<T>(layout_on(executor, Communicator(), rows), random_numbers<T>(rows * columns, seed),
                          columns);
   };
   const Vector<T> x = random(A.columns(), v.columns, 1), b = random(A.rows(), 1, 2),
@@ -45,7 +45,7 @@ void expect_reference_answers(const Executor& executor, const Product<T>& produc
         << "update " << static_cast<int>(v.update) << ", " << v.columns << " columns";
   }
   if (A.rows() != A.columns()) return;
-  const Layout layout(executor, Communicator(), A.rows());
+  const Layout layout = layout_on(executor, Communicator(), A.rows());
   const Numbers x = random_numbers<T>(A.rows(), 5);
   const Vector<T> in = distribute<T>(layout, x);
   Vector<T> out(layout);
@@ -101,12 +101,7 @@ Entries in_blocks(const Entries& scalar, int height, int width) {
 
 /// With an odd number of threads, whatever the machine has.
 class CpuFormats : public OnEachExecutor {
- protected:
-  void SetUp() override { omp_set_num_threads(3); }
-  void TearDown() override { omp_set_num_threads(threads_); }
-
- private:
-  int threads_ = omp_get_max_threads();
+  ThreadScope threads_{3};
 };
 
 std::vector<std::string> processor_levels() {

@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "comm/communicator.hpp"
+#include "comm/where.hpp"
 
 namespace linden::test {
 
@@ -19,11 +20,11 @@ const Context& cpu_context() {
 
 Scratch::Scratch() : folder_(std::filesystem::temp_directory_path() / "linden-test-XXXXXX") {
   if (cpu_context().rank() == 0 && !mkdtemp(folder_.data())) throw std::runtime_error("no scratch folder");
-  cpu_context().comm().broadcast(folder_);
+  comm_of(cpu_context()).broadcast(folder_);
 }
 
 Scratch::~Scratch() {
-  cpu_context().comm().barrier();
+  comm_of(cpu_context()).barrier();
   std::error_code ignored;
   if (cpu_context().rank() == 0) std::filesystem::remove_all(folder_, ignored);
 }
@@ -31,27 +32,27 @@ Scratch::~Scratch() {
 std::string Scratch::path(std::string_view name) const { return folder_ + '/' + std::string(name); }
 
 std::string Scratch::put(std::string_view name, std::string_view bytes) const {
-  cpu_context().comm().barrier();
+  comm_of(cpu_context()).barrier();
   if (cpu_context().rank() == 0) std::ofstream(path(name), std::ios::binary) << bytes;
-  cpu_context().comm().barrier();
+  comm_of(cpu_context()).barrier();
   return path(name);
 }
 
 std::string Scratch::get(std::string_view name) const {
-  cpu_context().comm().barrier();
+  comm_of(cpu_context()).barrier();
   std::ostringstream bytes;
   bytes << std::ifstream(path(name), std::ios::binary).rdbuf();
-  cpu_context().comm().barrier();
+  comm_of(cpu_context()).barrier();
   return bytes.str();
 }
 
 std::vector<std::string> Scratch::names() const {
-  cpu_context().comm().barrier();
+  comm_of(cpu_context()).barrier();
   std::vector<std::string> found;
   for (const auto& entry : std::filesystem::directory_iterator(folder_))
     found.push_back(entry.path().filename());
   std::sort(found.begin(), found.end());
-  cpu_context().comm().barrier();
+  comm_of(cpu_context()).barrier();
   return found;
 }
 

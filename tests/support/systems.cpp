@@ -4,8 +4,10 @@
 #include <numeric>
 #include <random>
 
+#include "comm/where.hpp"
 #include "core/hash.hpp"
 #include "sparse/assemble.hpp"
+#include "sparse/matrix_data.hpp"
 
 namespace linden::test {
 namespace {
@@ -21,8 +23,8 @@ T as(Number value) {
 
 template <class T>
 Matrix<T> on_ranks(const Executor& executor, const Communicator& comm, const Entries& entries) {
-  const Layout rows = Layout::even(executor, comm, entries.rows),
-               columns = Layout::even(executor, comm, entries.columns);
+  const Layout rows = even_layout(executor, comm, entries.rows),
+               columns = even_layout(executor, comm, entries.columns);
   GlobalRows<T> mine{HostVector<Offset>(rows.owned() + 1, 0), {}, {}};
   for (const auto& entry : entries.list) {
     if (rows.owns(entry.row)) ++mine.offsets[entry.row - rows.first() + 1];
@@ -138,7 +140,8 @@ Matrix<T> distribute(const Executor& executor, const Entries& entries) {
 
 template <class T>
 Csr<T> whole_block(const Entries& entries) {
-  return on_ranks<T>(Executor::reference(), Communicator(), entries).data().owned;
+  const Matrix<T> A = on_ranks<T>(Executor::reference(), Communicator(), entries);
+  return data_of(A).owned;
 }
 
 template <class T>
@@ -159,8 +162,8 @@ Numbers gather(const Vector<T>& x) {
   for (std::size_t k = 0; k < mine.size(); ++k) {
     whole[k / layout.owned() * layout.global() + layout.first() + k % layout.owned()] = mine[k];
   }
-  layout.comm().all_reduce(std::span(reinterpret_cast<double*>(whole.data()), 2 * whole.size()),
-                           Combine::sum);
+  comm_of(layout).all_reduce(std::span(reinterpret_cast<double*>(whole.data()), 2 * whole.size()),
+                             Combine::sum);
   return whole;
 }
 

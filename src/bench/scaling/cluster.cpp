@@ -39,10 +39,7 @@ Cluster load_cluster(const std::string& name) {
   }
   if (std::error_code error; !std::filesystem::exists(name, error))
     fail("--machine {}: that is neither jupiter, jureca nor a file", name);
-  const Json json = parse_settings(io::read_small_file(Communicator(), name), name);
-  if (json.type() != Json::Type::object || !json.find("version"))
-    fail("{}: a machine file is a JSON object with a version, such as {{\"version\": 1}}", name);
-  return read_options<Cluster>(json);
+  return read_options<Cluster>(parse_machine_file(io::read_small_file(Communicator(), name), name));
 }
 
 }  // namespace linden::bench

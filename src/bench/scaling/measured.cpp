@@ -1,8 +1,10 @@
 #include "bench/best_time.hpp"
 #include "bench/scaling/steps.hpp"
 #include "bench/scaling/sweep.hpp"
+#include "comm/where.hpp"
 #include "solve/ranks/partition.hpp"
 #include "solve/registry.hpp"
+#include "sparse/matrix_data.hpp"
 
 namespace linden::bench {
 namespace {
@@ -12,9 +14,9 @@ template <class T>
 Matrix<T> leading_block(const Matrix<T>& A, GlobalIndex rows) {
   if (rows == A.rows()) return A;
   const Layout& whole = A.layout();
-  const Layout layout(
-      whole.executor(), whole.comm(),
-      static_cast<LocalIndex>(std::clamp<GlobalIndex>(rows - whole.first(), 0, whole.owned())));
+  const Layout layout =
+      layout_on(executor_of(whole), comm_of(whole),
+                static_cast<LocalIndex>(std::clamp<GlobalIndex>(rows - whole.first(), 0, whole.owned())));
   const GlobalRows<T> all = global_rows(A);
   GlobalRows<T> kept;
   for (LocalIndex row = 0; row < layout.owned(); ++row) {
@@ -37,7 +39,7 @@ class Team {
         scaling_(scaling),
         ranks_(ranks),
         works_(context.rank() < ranks),
-        comm_(context.comm().split(works_)) {}
+        comm_(comm_of(context).split(works_)) {}
 
   /// Adds a point to each curve of this kind of scaling. Collective over the context's ranks, as are the
   /// next.
@@ -52,18 +54,18 @@ class Team {
     if (A.rows() < ranks_ || A.nonzeros() == 0) return;
     std::vector<int> weights(ranks_, 1);
     weights.resize(all_ranks_);
-    const RowGraph graph{*A.data().owned.pattern(), *A.data().ghost.pattern(), *A.data().halo};
+    const RowGraph graph{*data_of(A).owned.pattern(), *data_of(A).ghost.pattern(), *data_of(A).halo};
     const Matrix<T> moved =
         Redistribution::to_ranks(A.layout(), executor_, partition_by_nonzeros(graph, weights, 1)).move(A);
     if (!works_) return;
-    const Layout layout(executor_, comm_, moved.layout().owned());
+    const Layout layout = layout_on(executor_, comm_, moved.layout().owned());
     time(on_layouts(layout, layout, moved), curves);
   }
 
  private:
   template <class T>
   void time(const Matrix<T>& A, std::vector<Curve>& curves) const {
-    const Halo& halo = *A.data().halo;
+    const Halo& halo = *data_of(A).halo;
     const ScalingPoint point{.ranks = ranks_,
                              .rows = A.rows(),
                              .nonzeros = A.nonzeros(),
@@ -95,7 +97,7 @@ class Team {
     const auto M = make_preconditioner(system, "jacobi");
     int taken = 0;
     // The first run also allocates the method's vectors.
-    const Effort effort = is_slow(layout.executor()) ? Effort{1, 0} : Effort{3, 0.05};
+    const Effort effort = is_slow(executor_of(layout)) ? Effort{1, 0} : Effort{3, 0.05};
     const Cost cost = cost_of(layout, effort, [&] { taken = steps.run(*A, *M); }, [&] { steps.prepare(); });
     if (taken == 0) return;
     point.seconds = cost.seconds / taken;
@@ -118,9 +120,9 @@ class Team {
 const Executor& executor_of(const Context& context, const Subject& subject, const StudyPlan& plan) {
   if (const Stencil* stencil = std::get_if<Stencil>(&subject)) {
     const double rows_of_a_rank = std::min(stencil->rows() / plan.ranks.front(), 2e9);
-    return context.executor_for(std::llround(rows_of_a_rank) * context.ranks());
+    return executor_for(context, std::llround(rows_of_a_rank) * context.ranks());
   }
-  return (subject.index() == 1 ? std::get<1>(subject).layout() : std::get<2>(subject).layout()).executor();
+  return executor_of((subject.index() == 1 ? std::get<1>(subject).layout() : std::get<2>(subject).layout()));
 }
 
 std::vector<Curve> measure_scaling(const Context& context, const Subject& subject, const StudyPlan& plan) {
@@ -131,7 +133,7 @@ std::vector<Curve> measure_scaling(const Context& context, const Subject& subjec
       plan.progress(ranks);
       const Team team(context, executor, plan, scaling, ranks);
       std::visit([&](const auto& one) { team.measure(one, curves); }, subject);
-      context.comm().barrier();
+      comm_of(context).barrier();
     }
   }
   return curves;

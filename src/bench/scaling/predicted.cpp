@@ -3,6 +3,7 @@
 #include "bench/scaling/sweep.hpp"
 #include "core/fail.hpp"
 #include "exec/emulated/emulator.hpp"
+#include "sparse/matrix_data.hpp"
 
 namespace linden::bench {
 namespace {
@@ -18,7 +19,7 @@ std::vector<Stored> store(const Matrix<T>& A, const StudyPlan& plan) {
   const Executor gpu = emulated::make_executor();
   std::vector<Stored> forms;
   for (const StorageOptions& options : plan.storages) {
-    const auto product = make_product(gpu, A.data().owned, options);
+    const auto product = make_product(gpu, data_of(A).owned, options);
     const double entries = std::max(static_cast<double>(A.nonzeros()), 1.0);
     forms.push_back({{static_cast<double>(product->bytes()) / entries, sizeof(T)}, product->name()});
   }
@@ -42,7 +43,7 @@ std::vector<Share> shares_of(Stencil stencil, const StudyPlan& plan, Scaling sca
 
 template <class T>
 std::vector<Share> shares_of(const Matrix<T>& A, const StudyPlan& plan, Scaling scaling, int ranks) {
-  return matrix_shares(*A.data().owned.pattern(),
+  return matrix_shares(*data_of(A).owned.pattern(),
                        static_cast<LocalIndex>(sized(A.rows(), plan, scaling, ranks)), ranks);
 }
 

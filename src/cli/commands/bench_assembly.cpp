@@ -4,6 +4,7 @@
 #include "cli/command.hpp"
 #include "cli/energy_report.hpp"
 #include "cli/lists.hpp"
+#include "comm/where.hpp"
 #include "core/timer.hpp"
 #include "exec/cpu/levels.hpp"
 #include "exec/executor.hpp"
@@ -39,8 +40,8 @@ class BenchAssembly final : public Command {
 
     for (const ElementType element : elements) {
       for (const int& cells : sizes) {
-        const Executor& executor = context.executor_for(cells);
-        const Mesh mesh = bench::sample_mesh(executor, context.comm(), element, cells, true);
+        const Executor& executor = executor_for(context, cells);
+        const Mesh mesh = bench::sample_mesh(executor, comm_of(context), element, cells, true);
         time(mesh, {});
         if (&cells == &sizes.back() && sweep_ == "all") sweep(mesh, cells, packs);
       }
@@ -62,7 +63,7 @@ class BenchAssembly final : public Command {
   void sweep(const Mesh& mesh, int cells, const std::vector<int>& packs) {
     for (const int pack : packs) time(mesh, {.pack = pack});
     time(mesh, {.scatter = Scatter::atomics});
-    const BackendInfo& backend = mesh.layout().executor().info();
+    const BackendInfo& backend = executor_of(mesh.layout()).info();
     // Ranks on unlike processors have no common list of levels.
     const auto levels = std::ssize(simd_levels());
     if (backend.kind != BackendInfo::Kind::cpu || mesh.comm().min(levels) != mesh.comm().max(levels)) return;
@@ -76,7 +77,7 @@ class BenchAssembly final : public Command {
     const auto [pattern, cost, sum] = bench::time_assembly(mesh, options);
     const double seconds = cost.seconds;
     const GlobalIndex cells = mesh.global_cells();
-    const BackendInfo& backend = mesh.layout().executor().info();
+    const BackendInfo& backend = executor_of(mesh.layout()).info();
     const std::string& lanes = backend.kind == BackendInfo::Kind::cpu ? backend.detail : backend.name;
     const std::string_view element = traits(mesh.cells[0].type).name;
     const char* scatter = options.scatter == Scatter::colours ? "colours" : "atomics";
@@ -103,10 +104,10 @@ class BenchAssembly final : public Command {
   void solve(const Context& context, ElementType element, int size, const Json& automatic) {
     const Json plain = Json::parse(R"({"method": {"type": "gmres", "restart": 10}, "preconditioner": "jacobi",
                                        "tolerance": 1e-6, "max_iterations": 100000})");
-    const Executor& executor = context.executor_for(size);
+    const Executor& executor = executor_for(context, size);
     const Timer timer;
-    const Mesh mesh = bench::sample_mesh(executor, context.comm(), element, size, false);
-    const double meshing = context.comm().max(timer.seconds());
+    const Mesh mesh = bench::sample_mesh(executor, comm_of(context), element, size, false);
+    const double meshing = comm_of(context).max(timer.seconds());
     const GlobalIndex cells = mesh.global_cells();
     constexpr std::string_view row = "{:9}{:>11}  {:11}{:>11}{:>10}{:>10}{:>10}{:>10}  {}\n";
     if (solve_table_.empty()) {

@@ -5,6 +5,7 @@
 #include "cli/figure.hpp"
 #include "cli/operands.hpp"
 #include "cli/progress.hpp"
+#include "comm/where.hpp"
 
 namespace linden::cli {
 namespace {
@@ -40,12 +41,12 @@ class BenchRoofline final : public Command {
  private:
   /// Large enough to leave the caches: a million rows for each thread, and more on a GPU.
   static std::string default_matrix(const Context& context) {
-    const Executor& executor = context.executor_for(GlobalIndex{10'000'000} * context.ranks());
+    const Executor& executor = executor_for(context, GlobalIndex{10'000'000} * context.ranks());
     const double rows = bench::is_slow(executor) ? 4096
                         : executor.is_host()     ? 1e6 * std::clamp(2 * context.threads(), 4, 32)
                                                  : 16e6;
     const double ranks = executor.is_host() ? std::max(context.ranks() / 4.0, 1.0) : context.ranks();
-    return fmt::format("stencil:7:{}", std::lround(std::cbrt(context.comm().min(rows * ranks))));
+    return fmt::format("stencil:7:{}", std::lround(std::cbrt(comm_of(context).min(rows * ranks))));
   }
 
   void report(const Invocation& invocation, const Layout& layout, const std::string& matrix) {
@@ -70,7 +71,7 @@ class BenchRoofline final : public Command {
                               {"left_out", left_out}});
     summary.add("matrix", matrix);
     invocation.describe_machine(layout, json, summary);
-    if (layout.executor().name() == "emulated")
+    if (executor_of(layout).name() == "emulated")
       summary.add("note", "these are the emulator's speeds, not a GPU's");
     invocation.print(json, summary.text() + tables + (notes.text().empty() ? "" : '\n' + notes.text()));
   }

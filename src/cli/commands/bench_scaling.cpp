@@ -4,6 +4,7 @@
 #include "cli/operands.hpp"
 #include "cli/progress.hpp"
 #include "cli/scaling_report.hpp"
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 
 namespace linden::cli {
@@ -41,7 +42,7 @@ class BenchScaling final : public Command {
       study(invocation);
     } else {
       const Invocation alone = invocation.alone();
-      invocation.context().comm().together([&] {
+      comm_of(invocation.context()).together([&] {
         if (invocation.context().rank() > 0) return;
         cluster_ = bench::load_cluster(machine_);
         study(alone);
@@ -65,7 +66,7 @@ class BenchScaling final : public Command {
       progress.clear();
       report_curves(name, found, storage_names_, curves, tables);
       note_gaps(name, found, plan);
-      if (!cluster_) layout = Layout::even(bench::executor_of(context, subject, plan), context.comm(), 0);
+      if (!cluster_) layout = even_layout(bench::executor_of(context, subject, plan), comm_of(context), 0);
     }
 
     Json json =

@@ -4,6 +4,7 @@
 #include "cli/lists.hpp"
 #include "cli/operands.hpp"
 #include "cli/progress.hpp"
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "io/output.hpp"
 #include "solve/config.hpp"
@@ -33,7 +34,7 @@ class BenchSolver final : public Command {
     const std::vector<Entrant> own = own_entrants(invocation);
     if (!output_.empty()) {
       refuse_to_replace(invocation, output_, {matrix_, rhs_, coordinates_});
-      const io::Output trial(invocation.context().comm(), output_);  // A bad path is better found now.
+      const io::Output trial(comm_of(invocation.context()), output_);  // A bad path is better found now.
     }
 
     Progress progress(invocation.context());
@@ -59,7 +60,7 @@ class BenchSolver final : public Command {
       progress.clear();
       const Finish* best = bench::winner(finishes);
       if (best && !output_.empty()) {
-        io::Output output(A.layout().comm(), output_);
+        io::Output output(comm_of(A.layout()), output_);
         output.write(best->result.config.dump(2) + '\n');
         output.commit();
       }
@@ -83,7 +84,7 @@ class BenchSolver final : public Command {
     for (const std::string_view word : split(tried_)) {
       const std::string path(word);
       if (!output_.empty()) refuse_to_replace(invocation, output_, {path});
-      const Json theirs = read_configuration(invocation.context().comm(), path).options;
+      const Json theirs = read_configuration(comm_of(invocation.context()), path).options;
       Json options = given;
       for (const Json& option : theirs.items()) {
         const std::string& key = option.key();

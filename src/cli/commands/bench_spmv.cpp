@@ -4,6 +4,7 @@
 #include "bench/product_timing.hpp"
 #include "cli/energy_report.hpp"
 #include "cli/operands.hpp"
+#include "comm/where.hpp"
 #include "linden/io.hpp"
 #include "solve/config.hpp"
 #include "sparse/vector_math.hpp"
@@ -32,7 +33,7 @@ class BenchSpmv final : public Command {
       Vector<T> y = Vector<T>::unset(A.layout(), x.columns());
       const bench::ProductTiming timing =
           bench::time_product(with_exchange(A, options.exchange), options.storage, x, y);
-      const double roof = bench::memory_roof(A.layout().executor(), A.layout().comm());
+      const double roof = bench::memory_roof(executor_of(A.layout()), comm_of(A.layout()));
       if (!output_.empty()) write_vector(output_, file.to_user(std::move(y)));
       exhibit(invocation, A, file);
       report(invocation, A.layout(), describe_matrix(matrix_, A), timing, roof);

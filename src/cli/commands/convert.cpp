@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/operands.hpp"
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "io/format.hpp"
 #include "mesh/read.hpp"
@@ -53,8 +54,8 @@ class Convert final : public Command {
     check_vtk_path(output_);
     if (!rhs_output_.empty()) fail("{}: a mesh has no right-hand side for --rhs-output", input_);
     const Context& context = invocation.context();
-    const Executor& executor = context.executor_for(0);
-    context.comm().together([&] {
+    const Executor& executor = executor_for(context, 0);
+    comm_of(context).together([&] {
       if (context.rank() > 0) return;
       const Mesh mesh = read_mesh_to_view(executor, input_);
       std::vector<OutputField> fields;
@@ -72,7 +73,7 @@ class Convert final : public Command {
   void convert_numbers(const Invocation& invocation) {
     if (names_a_stencil(input_)) return convert_matrix(invocation, load_matrix(invocation, input_));
     io::Request request(invocation.context(), invocation.reading());
-    io::Source source(invocation.context().comm(), input_);
+    io::Source source(comm_of(invocation.context()), input_);
     io::Content content = io::read_content(source, request);
     // An array stays an array, unless it is square and the format can hold a sparse matrix.
     io::Entries* array = std::get_if<io::Entries>(&content.main);

@@ -4,12 +4,14 @@
 
 #include "cli/operands.hpp"
 #include "cli/sparsity_picture.hpp"
+#include "comm/where.hpp"
 #include "mesh/read.hpp"
 #include "mesh/survey.hpp"
 #include "report/exhibits.hpp"
 #include "solve/automatic.hpp"
 #include "solve/direct/lu.hpp"
 #include "sparse/formats/product.hpp"
+#include "sparse/matrix_data.hpp"
 
 namespace linden::cli {
 namespace {
@@ -58,7 +60,7 @@ void describe_square(const Matrix<T>& A, const SolverOptions& options, Json& jso
 /// A row of nothing but zeros counts as empty.
 template <class T>
 void describe_rows(const Matrix<T>& A, Json& json, Summary& summary) {
-  const Csr<T>&owned = A.data().owned, &ghost = A.data().ghost;
+  const Csr<T>&owned = data_of(A).owned, &ghost = data_of(A).ghost;
   const auto is_empty = [](const Csr<T>& block, LocalIndex row) {
     return std::ranges::all_of(block.values().subspan(block.begin(row), block.length(row)),
                                [](T value) { return value == T(0); });
@@ -70,7 +72,7 @@ void describe_rows(const Matrix<T>& A, Json& json, Summary& summary) {
     longest = std::max(longest, length);
     empty += is_empty(owned, row) && is_empty(ghost, row);
   }
-  const Communicator& comm = A.layout().comm();
+  const Communicator& comm = comm_of(A.layout());
   shortest = comm.min(shortest), longest = comm.max(longest), empty = comm.sum(empty);
   json.set("longest_row", longest).set("empty_rows", empty);
   summary.add("rows", fmt::format("{} to {} entries, {:.1f} on average; {} empty", shortest, longest,
@@ -82,11 +84,11 @@ template <class T>
 std::string storage_for(const Matrix<T>& A, const StorageOptions& options) {
   const int owner = A.layout().owner(0);
   std::string name;
-  A.layout().comm().together([&] {
-    if (A.layout().comm().rank() == owner)
-      name = make_product(A.layout().executor(), A.data().owned, options)->name();
+  comm_of(A.layout()).together([&] {
+    if (comm_of(A.layout()).rank() == owner)
+      name = make_product(executor_of(A.layout()), data_of(A).owned, options)->name();
   });
-  A.layout().comm().broadcast(name, owner);
+  comm_of(A.layout()).broadcast(name, owner);
   return name;
 }
 
@@ -106,7 +108,7 @@ Json describe_groups(const std::vector<MeshSurvey::CountedGroup>& groups, std::s
 }
 
 void report_mesh(const Invocation& invocation, const std::string& path) {
-  const Communicator& comm = invocation.context().comm();
+  const Communicator& comm = comm_of(invocation.context());
   MeshSurvey mesh;
   comm.together([&] {
     if (comm.rank() > 0) return;

@@ -6,6 +6,7 @@
 #include "cli/linpack_report.hpp"
 #include "cli/operands.hpp"
 #include "cli/progress.hpp"
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "dense/linpack/hpl_dat.hpp"
 #include "dense/linpack/hpl_lines.hpp"
@@ -27,11 +28,11 @@ class Transcript {
   Transcript(const Invocation& invocation, Destination destination, std::string path)
       : invocation_(invocation), destination_(destination), path_(std::move(path)) {
     // A file that cannot be written is refused before the work.
-    if (destination_ == Destination::file) const io::Output draft(invocation_.context().comm(), path_);
+    if (destination_ == Destination::file) const io::Output draft(comm_of(invocation_.context()), path_);
   }
 
   void add(const std::string& lines, bool last = false) {
-    const Communicator& comm = invocation_.context().comm();
+    const Communicator& comm = comm_of(invocation_.context());
     if (destination_ == Destination::standard_error && comm.rank() == 0) std::fputs(lines.c_str(), stderr);
     if (destination_ == Destination::standard_output && !invocation_.flags().json)
       invocation_.print({}, lines);
@@ -51,14 +52,6 @@ class Transcript {
   std::string path_, text_;
   Timer since_saved_;
 };
-
-std::optional<Offset> whole_number(const char* flag, const std::optional<double>& value, double least) {
-  constexpr double most = 1e15;
-  if (!value) return std::nullopt;
-  if (*value < least || *value > most || *value != std::floor(*value))
-    fail("{} needs a whole number from {} to {:g}, not {}", flag, least, most, *value);
-  return static_cast<Offset>(*value);
-}
 
 GridShape parse_grid(const std::string& text, int ranks) {
   GridShape grid;
@@ -151,7 +144,7 @@ class Linpack final : public Command {
 
   /// The flags win over a file that was named.
   std::optional<HplDat> read_input(const Invocation& invocation, const Wishes& wishes) {
-    const Communicator& comm = invocation.context().comm();
+    const Communicator& comm = comm_of(invocation.context());
     std::error_code absent;
     if (file_.empty() && comm.any(comm.rank() == 0 && std::filesystem::exists(usual_file, absent))) {
       if (wishes.order || wishes.seconds || wishes.block || wishes.grid) {
@@ -213,8 +206,8 @@ class Linpack final : public Command {
       summary.add("verdict", fmt::format("{} of {} missed the residual test", cases.size() - passed,
                                          counted(std::ssize(cases), "run")));
     if (!output_.empty()) {
-      const Layout layout(Executor::cpu(), context.comm(),
-                          context.rank() == 0 ? static_cast<LocalIndex>(last.x.size()) : 0);
+      const Layout layout = layout_on(Executor::cpu(), comm_of(context),
+                                      context.rank() == 0 ? static_cast<LocalIndex>(last.x.size()) : 0);
       write_vector(output_, Vector<double>(layout, std::span<const double>(last.x).first(layout.owned())));
     }
     return passed == cases.size();

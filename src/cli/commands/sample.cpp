@@ -14,12 +14,6 @@
 namespace linden::cli {
 namespace {
 
-std::int64_t whole_number(const char* flag, double value) {
-  if (value < 0 || value >= 0x1p53 || value != std::floor(value))
-    fail("{} needs a whole number from 0 to 2^53, not {}", flag, value);
-  return static_cast<std::int64_t>(value);
-}
-
 std::string number(const Json& value, int digits) {
   return value.is_number() ? fmt::format("{:.{}g}", value.number(), digits) : "-";
 }
@@ -114,8 +108,8 @@ class Sample final : public Command {
   }
 
   Exit run(const Invocation& invocation) override {
-    if (samples_) options_.samples = whole_number("--samples", *samples_);
-    if (seed_) options_.seed = whole_number("--seed", *seed_);
+    if (samples_) options_.samples = *whole_number("--samples", samples_, 0);
+    if (seed_) options_.seed = *whole_number("--seed", seed_, 0);
     options_.keep_checkpoint = !options_.checkpoint.empty();
     if (options_.checkpoint.empty())
       options_.checkpoint = (case_.starts_with("/dev/") ? "sample" : case_) + ".checkpoint";

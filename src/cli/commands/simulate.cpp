@@ -8,6 +8,7 @@
 #include "cli/command.hpp"
 #include "cli/energy_report.hpp"
 #include "cli/progress.hpp"
+#include "comm/where.hpp"
 #include "report/exhibits.hpp"
 
 namespace linden::cli {
@@ -88,7 +89,7 @@ class Simulate final : public Command {
     const auto view = [&](const Mesh& mesh, const Vector<double>& u) {
       if (invocation.exhibits()) invocation.exhibits()->mesh = report::view_field(mesh, u.to_host(), "u");
     };
-    JobMeter meter(invocation.context().comm());
+    JobMeter meter(comm_of(invocation.context()));
     SimulationResult result = simulate(invocation.context(), description, options, view);
     const Energy energy = meter.read();
     const double nodes = result.report.at("nodes").number();

@@ -3,6 +3,7 @@
 #include "cli/energy_report.hpp"
 #include "cli/operands.hpp"
 #include "cli/progress.hpp"
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "linden/io.hpp"
 #include "solve/config.hpp"
@@ -49,10 +50,10 @@ class Solve final : public Command {
       require_square(file, A);
       Problem<T> problem = pose(A, file, std::move(vectors));
       problem.read_seconds = reading.seconds();
-      if (!output_.empty()) io::check_writable(A.layout().comm(), output_, A.rows() * problem.b.columns());
+      if (!output_.empty()) io::check_writable(comm_of(A.layout()), output_, A.rows() * problem.b.columns());
 
       progress.show("setting up");
-      JobMeter meter(A.layout().comm());
+      JobMeter meter(comm_of(A.layout()));
       const Result result =
           make_solver(A, options, problem.hints)->solve(problem.b, problem.x, progress.callback());
       const Energy energy = meter.read();
@@ -100,7 +101,7 @@ class Solve final : public Command {
               const Result& result, const Energy& energy) const {
     const double unknowns = static_cast<double>(A.rows()) * problem.b.columns();
     std::array seconds{problem.read_seconds, result.setup_seconds, result.solve_seconds};
-    A.layout().comm().all_reduce(std::span<double>(seconds), Combine::max);
+    comm_of(A.layout()).all_reduce(std::span<double>(seconds), Combine::max);
     Json json = Json::object({
         {"status", to_string(result.status)},
         {"message", result.message},

@@ -37,7 +37,7 @@ class WaferSolve final : public WaferMatrixCommand {
     io::MatrixFile file = load_matrix(invocation, matrix_);
     if (!given) given = std::move(file.right_hand_side);
     const Matrix<double> matrix = real_matrix(file);
-    const Csr<double>& A = matrix.data().owned;
+    const Csr<double>& A = data_of(matrix).owned;
     const std::string source = !given ? "A·1" : rhs_.empty() ? matrix_ : rhs_;
     const std::vector<double> b = given ? real_vector(matrix.layout(), std::move(*given)) : row_sums(A);
 

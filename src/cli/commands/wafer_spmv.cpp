@@ -31,7 +31,7 @@ class WaferSpmv final : public WaferMatrixCommand {
     std::optional<io::Entries> given = load_vector(invocation, vector_);
     io::MatrixFile file = load_matrix(invocation, matrix_);
     const Matrix<double> matrix = real_matrix(file);
-    const Csr<double>& A = matrix.data().owned;
+    const Csr<double>& A = data_of(matrix).owned;
     const std::vector<double> x = given ? real_vector(matrix.column_layout(), std::move(*given))
                                         : noise_vector<double>(matrix.column_layout()).to_host();
 

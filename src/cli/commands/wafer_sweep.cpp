@@ -4,6 +4,7 @@
 #include "cli/progress.hpp"
 #include "cli/wafer_command.hpp"
 #include "core/fail.hpp"
+#include "sparse/matrix_data.hpp"
 #include "sparse/stencil.hpp"
 #include "wafer/sweep.hpp"
 
@@ -113,7 +114,7 @@ class WaferSweep final : public WaferCommand {
     const Stencil stencil{7, std::lround(100 / std::cbrt(shrink))};
     const std::string name = fmt::format("stencil:{}:{}", stencil.points, stencil.side);
     const Matrix<double> matrix = make_stencil<double>(context, stencil);
-    const Csr<double>& A = matrix.data().owned;
+    const Csr<double>& A = data_of(matrix).owned;
     text += fmt::format("\n100 iterations of CG on {}, by the fabric pipeline\n", name);
     Json json = Json::object({{"matrix", name}});
     const wafer::SolveOptions options{.method = wafer::Method::cg, .tolerance = 0, .max_iterations = 100};

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "comm/cores.hpp"
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 
 namespace linden::dense {
@@ -28,16 +29,14 @@ std::string gibibytes(double bytes) {
 }  // namespace
 
 Machine::Machine(const Context& context, const ContextOptions& asked, Precision precision, Options options)
-    : comm_(context.comm()),
+    : comm_(comm_of(context)),
       node_(comm_.split_by_node()),
       precision_(precision),
       options_(std::move(options)),
       crew_(comm_, Executor::cpu(asked.backend == "reference" ? "portable" : ""),
             threads_for(context, asked, node_), DeviceSet::of_node(comm_, asked.backend, options_), options_),
       node_ranks_(node_.all_gather(comm_.rank())),
-      free_bytes_(node_.min(static_cast<double>(available_host_bytes()))) {
-  if (node_.rank() == 0) meter_.emplace();
-}
+      free_bytes_(node_.min(static_cast<double>(available_host_bytes()))) {}
 
 double Machine::node_bytes(const Case& wanted, const Weights& weights) const {
   double bytes = 0;
@@ -108,8 +107,7 @@ Outcome Machine::run(const Case& wanted, const Watcher& watcher) {
   std::exception_ptr error;
   try {
     if (takes_part)
-      outcome = run_case(wanted, precision_, Grid(members, wanted.grid, weights), crew_, options_,
-                         meter_ ? &*meter_ : nullptr, watcher);
+      outcome = run_case(wanted, precision_, Grid(members, wanted.grid, weights), crew_, options_, watcher);
   } catch (const Error&) {
     if (wanted.grid.ranks() == comm_.size()) throw;
     error = std::current_exception();

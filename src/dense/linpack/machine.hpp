@@ -58,7 +58,6 @@ class Machine {
   std::vector<int> node_ranks_;
   double free_bytes_;
   std::vector<RankSpeed> speeds_;
-  std::optional<EnergyMeter> meter_;
 };
 
 }  // namespace linden::dense

@@ -1,16 +1,11 @@
 #include "dense/linpack/run.hpp"
 
+#include "comm/job_meter.hpp"
 #include "dense/elimination.hpp"
 #include "dense/linpack/refinement.hpp"
 
 namespace linden::dense {
 namespace {
-
-/// The sum over the nodes, if every one of them could measure.
-std::optional<double> total_joules(const Communicator& comm, bool wanted_here, std::optional<double> here) {
-  const double total = comm.sum(here.value_or(0));
-  return comm.all(!wanted_here || here) && total > 0 ? std::optional(total) : std::nullopt;
-}
 
 RankWork work_of(const Crew& crew) {
   RankWork work;
@@ -24,20 +19,20 @@ RankWork work_of(const Crew& crew) {
 }  // namespace
 
 Outcome run_case(const Case& wanted, Precision precision, const Grid& grid, Crew& crew, Options options,
-                 EnergyMeter* meter, const Watcher& watcher) {
+                 const Watcher& watcher) {
   const Communicator& comm = grid.all;
   options.look_ahead = options.look_ahead && wanted.look_ahead;
   Outcome outcome;
+  JobMeter meter(comm);
   const auto timed = [&](const auto& solve) {
     crew.clear_tallies();
     comm.barrier();
-    if (meter) meter->restart();
+    meter.restart();
     const Timer timer;
     solve();
     outcome.seconds = comm.max(timer.seconds());
-    const Energy energy = meter ? meter->read() : Energy();
-    outcome.energy = {total_joules(comm, meter, energy.processors),
-                      total_joules(comm, meter && crew.devices() > 0, energy.devices)};
+    outcome.energy = meter.read();
+    if (!comm.any(crew.devices() > 0)) outcome.energy.devices.reset();
     outcome.work = comm.all_gather(work_of(crew));
   };
   const auto factoring = [&](double fraction) { watcher("factoring", fraction); };

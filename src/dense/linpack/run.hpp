@@ -48,10 +48,10 @@ struct Outcome : Figures {
 /// Is told what is going on, and during the factorization what fraction of it is done.
 using Watcher = std::function<void(std::string_view phase, double fraction)>;
 
-/// Makes the system, times its solution, and tests that. `meter` is null but on one rank of each node.
+/// Makes the system, times its solution, and tests that.
 /// Collective over the grid.
 Outcome run_case(const Case& wanted, Precision precision, const Grid& grid, Crew& crew, Options options,
-                 EnergyMeter* meter, const Watcher& watcher);
+                 const Watcher& watcher);
 
 /// About the most that a rank takes, with these shares of the rows and of the columns.
 double bytes_for(const Case& wanted, Precision precision, double row_share, double column_share);

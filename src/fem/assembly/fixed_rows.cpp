@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "kernels/fixing.hpp"
@@ -48,7 +49,7 @@ FixedRows::FixedRows(std::shared_ptr<const Halo> halo, const Pattern& owned, con
     for_each_taken(rows_[i], [&](Entry entry) { *next++ = entry; });
   });
 
-  const Executor& executor = halo_->layout().executor();
+  const Executor& executor = executor_of(halo_->layout());
   given_ = filled(halo_->extent(), 0.0);
   device_rows_ = upload(executor, rows_);
   loads_ = Array<double>(executor, fixed_);
@@ -70,7 +71,7 @@ void FixedRows::take_out(double* owned_values, double* ghost_values) {
 
 void FixedRows::impose(std::span<const double> values, double* b) {
   const Layout& layout = halo_->layout();
-  layout.comm().together([&] {
+  comm_of(layout).together([&] {
     if (values.size() != nodes().size())
       fail("{} fixed values were given for {} fixed nodes", values.size(), fixed_);
   });
@@ -86,13 +87,13 @@ void FixedRows::impose(std::span<const double> values, double* b) {
     }
     changes[i] = change;
   });
-  const Array<const double> sent = upload(layout.executor(), std::move(changes));
-  layout.executor().map(static_cast<LocalIndex>(rows_.size()),
-                        kernels::ImposeValues{device_rows_.data(), sent.data(), b, loads_.data(), fixed_});
+  const Array<const double> sent = upload(executor_of(layout), std::move(changes));
+  executor_of(layout).map(static_cast<LocalIndex>(rows_.size()),
+                          kernels::ImposeValues{device_rows_.data(), sent.data(), b, loads_.data(), fixed_});
 }
 
 std::vector<double> FixedRows::residuals(std::span<const double> u) const {
-  const HostVector<double> loads = download(halo_->layout().executor(), loads_.data(), loads_.size());
+  const HostVector<double> loads = download(executor_of(halo_->layout()), loads_.data(), loads_.size());
   std::vector<double> result(fixed_);
   for (LocalIndex i = 0; i < fixed_; ++i) {
     for (Offset k = offsets_[i]; k < offsets_[i + 1]; ++k)

@@ -1,5 +1,6 @@
 #include "fem/assembly/integrals.hpp"
 
+#include "comm/where.hpp"
 #include "fem/assembly/coefficients.hpp"
 
 namespace linden {
@@ -19,7 +20,7 @@ std::vector<MeasuredElements> face_sets(const FaceBlock& block, LocalIndex count
 }
 
 Integrals::Set Integrals::pack(ElementType type, const MeasuredElements& elements) const {
-  const Executor& executor = mesh_.layout().executor();
+  const Executor& executor = executor_of(mesh_.layout());
   // Nothing is scattered, so no colours are needed.
   Set set{ElementPacks(executor, type, elements.nodes, 0, {.scatter = AssemblyOptions::Scatter::atomics}),
           elements.measure};
@@ -49,7 +50,7 @@ double Integrals::operator()(const FaceBlock& block, const Formula& integrand, d
 }
 
 double Integrals::sum(const std::vector<Set>& sets, const Formula& integrand, double time, int degree) {
-  const Executor& executor = mesh_.layout().executor();
+  const Executor& executor = executor_of(mesh_.layout());
   const CompiledFormula compiled(executor, on_mesh(integrand, mesh_).with(variable::t, time));
   const kernels::NodalInputs nodal = nodal_.inputs(integrand.variables());
   const Array<double> result(executor, 1);

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "comm/where.hpp"
 #include "core/parallel.hpp"
 #include "kernels/vector.hpp"
 #include "sparse/matrix_data.hpp"
@@ -43,11 +44,11 @@ double* MatrixStore::Block::finish(const Executor& executor) {
 MatrixStore::MatrixStore(std::shared_ptr<const Halo> halo, const std::shared_ptr<const Pattern>& owned,
                          const std::shared_ptr<const Pattern>& ghost)
     : halo_(std::move(halo)),
-      owned_(halo_->layout().executor(), owned),
-      ghost_(halo_->layout().executor(), ghost) {}
+      owned_(executor_of(halo_->layout()), owned),
+      ghost_(executor_of(halo_->layout()), ghost) {}
 
 void MatrixStore::begin(kernels::Target& target) {
-  const Executor& executor = halo_->layout().executor();
+  const Executor& executor = executor_of(halo_->layout());
   target.values = owned_.begin(executor);
   target.ghost_values = ghost_.begin(executor);
   target.offsets = owned_.offsets();
@@ -55,7 +56,7 @@ void MatrixStore::begin(kernels::Target& target) {
 }
 
 Matrix<double> MatrixStore::finish(FixedRows& fixed) {
-  const Executor& executor = halo_->layout().executor();
+  const Executor& executor = executor_of(halo_->layout());
   fixed.take_out(owned_.finish(executor), ghost_.finish(executor));
   return make_matrix(halo_->layout(), owned_.entries(), ghost_.entries(), halo_);
 }

@@ -1,5 +1,6 @@
 #include "fem/assembly/nodal_values.hpp"
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "sparse/vector_math.hpp"
 
@@ -8,7 +9,7 @@ namespace linden {
 namespace variable = kernels::variable;
 
 double* NodalValues::storage_for(Slot& slot) {
-  if (slot.storage.empty()) slot.storage = Array<double>(halo_->layout().executor(), halo_->extent());
+  if (slot.storage.empty()) slot.storage = Array<double>(executor_of(halo_->layout()), halo_->extent());
   slot.values = slot.storage.data();
   return slot.storage.data();
 }
@@ -16,15 +17,15 @@ double* NodalValues::storage_for(Slot& slot) {
 void NodalValues::set_field(int index, std::span<const double> values) {
   if (index < 0 || index >= variable::max_fields)
     fail("there is no nodal field {}: they are numbered from 0 to {}", index, variable::max_fields - 1);
-  halo_->layout().comm().together([&] {
+  comm_of(halo_->layout()).together([&] {
     if (std::ssize(values) != halo_->extent())
       fail("nodal field {} has {} values, but the mesh has {} local nodes", index, values.size(),
            halo_->extent());
   });
   Slot& slot = slots_[variable::first_field + index];
   slot.zero = false;
-  halo_->layout().executor().copy(storage_for(slot), values.data(), values.size_bytes(),
-                                  Direction::to_device);
+  executor_of(halo_->layout())
+      .copy(storage_for(slot), values.data(), values.size_bytes(), Direction::to_device);
 }
 
 void NodalValues::set(int variable, const Vector<double>* values) {
@@ -39,9 +40,9 @@ void NodalValues::set(int variable, const Vector<double>* values) {
   if (!exchange_) exchange_.emplace(halo_);
   double* all = storage_for(slot);
   exchange_->begin(values->data());
-  layout.executor().copy(all, values->data(), layout.owned() * sizeof(double), Direction::within);
-  layout.executor().copy(all + layout.owned(), exchange_->finish(), halo_->size() * sizeof(double),
-                         Direction::within);
+  executor_of(layout).copy(all, values->data(), layout.owned() * sizeof(double), Direction::within);
+  executor_of(layout).copy(all + layout.owned(), exchange_->finish(), halo_->size() * sizeof(double),
+                           Direction::within);
 }
 
 std::uint32_t NodalValues::fields() const {
@@ -55,7 +56,7 @@ const double* NodalValues::values_of(int variable) {
   if (slot.zero && variable >= variable::first_field && variable < variable::count)
     fail("a formula uses nodal field {}, which has not been set", variable - variable::first_field);
   if (slot.zero && !slot.values)
-    halo_->layout().executor().map(halo_->extent(), kernels::Fill<double>{0, storage_for(slot)});
+    executor_of(halo_->layout()).map(halo_->extent(), kernels::Fill<double>{0, storage_for(slot)});
   return slot.values;
 }
 
@@ -73,7 +74,7 @@ kernels::NodalInputs NodalValues::inputs(std::uint32_t variables, const Gradient
 }
 
 HostVector<double> NodalValues::to_host(int variable) {
-  return download(halo_->layout().executor(), values_of(variable), halo_->extent());
+  return download(executor_of(halo_->layout()), values_of(variable), halo_->extent());
 }
 
 }  // namespace linden

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "fem/assembly/cell_kernels.hpp"
 #include "fem/assembly/coefficients.hpp"
@@ -128,7 +129,7 @@ class TransportAssembler::Parts {
 TransportAssembler::Parts::Parts(const Mesh& mesh, TransportEquation given, const AssemblyOptions& options)
     : mesh(mesh),
       equation(checked(std::move(given), mesh)),
-      executor(mesh.layout().executor()),
+      executor(executor_of(mesh.layout())),
       coordinates(share<double>(executor, mesh.coordinates, mesh.halo)),
       rules(executor),
       nodal(mesh.halo),

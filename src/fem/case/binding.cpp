@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <limits>
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "mesh/read.hpp"
 #include "mesh/refine.hpp"
@@ -141,10 +142,10 @@ void check_room_to_refine(const Mesh& mesh, int times) {
 }
 
 Mesh load_mesh(const Context& context, const MeshSource& source) {
-  const Executor& executor = context.executor_for(estimated_nodes(context.comm(), source));
+  const Executor& executor = executor_for(context, estimated_nodes(comm_of(context), source));
   Mesh mesh = source.file.empty()
-                  ? source.origin.blame([&] { return make_box(executor, context.comm(), source.box); })
-                  : read_mesh(executor, context.comm(), source.file);
+                  ? source.origin.blame([&] { return make_box(executor, comm_of(context), source.box); })
+                  : read_mesh(executor, comm_of(context), source.file);
   if (source.scale != 1) scale(mesh, source.scale);
   if (source.refine > 0) check_room_to_refine(mesh, source.refine);
   for (int level = 0; level < source.refine; ++level) mesh = refine(mesh);

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <filesystem>
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/json_text.hpp"
 #include "core/text.hpp"
@@ -192,7 +193,7 @@ Case parse_case(const Json& description) {
 
 Json read_case(const Context& context, const std::string& path) {
   Json description = parse_settings(
-      io::read_small_file(context.comm(), path), path,
+      io::read_small_file(comm_of(context), path), path,
       {"constants", "formulas", "random", "regions", "boundaries", "probes", "lines", "integrals"});
   if (description.type() != Json::Type::object)
     fail("{}: a case is a JSON object, with a key \"mesh\"", path);

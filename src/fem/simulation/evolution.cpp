@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "comm/where.hpp"
 #include "core/timer.hpp"
 #include "sparse/vector_math.hpp"
 
@@ -105,7 +106,7 @@ class Stepper {
     double size = 0;
     for (const double value : model_.fixed_values(h_)) size = std::max(size, std::abs(value));
     for (const double value : u.to_host()) size = std::max(size, std::abs(value));
-    const Communicator& comm = u.layout().comm();
+    const Communicator& comm = comm_of(u.layout());
     jump = comm.max(jump);
     return jump > 1e-4 * comm.max(size);
   }

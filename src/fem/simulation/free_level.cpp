@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "comm/where.hpp"
 #include "linden/solver.hpp"
 #include "sparse/algebra.hpp"
 #include "sparse/matrix_data.hpp"
@@ -21,7 +22,7 @@ bool has_flow(const Model& model) {
 
 /// A with a larger diagonal entry in `row`.
 Matrix<double> pin(const Matrix<double>& A, GlobalIndex row) {
-  const Csr<double>& block = A.data().owned;
+  const Csr<double>& block = data_of(A).owned;
   HostVector<double> values(block.values().begin(), block.values().end());
   if (A.layout().owns(row)) {
     const auto local = static_cast<LocalIndex>(row - A.layout().first());
@@ -29,8 +30,8 @@ Matrix<double> pin(const Matrix<double>& A, GlobalIndex row) {
     for (Offset k = block.begin(local); k < block.end(local); ++k) weight += std::abs(values[k]);
     values[block.lower_bound(local, local)] += weight;
   }
-  return make_matrix(A.layout(), Csr<double>(block.pattern(), std::move(values)), A.data().ghost,
-                     A.data().halo);
+  return make_matrix(A.layout(), Csr<double>(block.pattern(), std::move(values)), data_of(A).ghost,
+                     data_of(A).halo);
 }
 
 /// The w with w'A = 0 and a largest entry of one, from A pinned in `row`; and the row of that entry.
@@ -44,10 +45,10 @@ GlobalIndex left_null_vector(const Matrix<double>& pinned, GlobalIndex row, cons
 
   const std::vector<double> values = w.to_host();
   const auto mine = std::ranges::max_element(values, {}, [](double value) { return std::abs(value); });
-  const double largest = layout.comm().max(values.empty() ? 0 : std::abs(*mine));
+  const double largest = comm_of(layout).max(values.empty() ? 0 : std::abs(*mine));
   if (largest > 0) scale(1 / largest, w, w);
   const bool here = !values.empty() && std::abs(*mine) == largest;
-  return layout.comm().min(here ? layout.first() + (mine - values.begin()) : layout.global());
+  return comm_of(layout).min(here ? layout.first() + (mine - values.begin()) : layout.global());
 }
 
 /// By a finer rule than the assembly's; the source only if it is one formula throughout.
@@ -102,7 +103,7 @@ Imbalance balance_sources(Model& model, const TransportState& state, const Matri
     sums[0] += w[i] * entries[i];
     sums[1] += std::abs(w[i] * entries[i]);
   }
-  layout.comm().all_reduce(std::span<double>(sums), Combine::sum);
+  comm_of(layout).all_reduce(std::span<double>(sums), Combine::sum);
   Imbalance imbalance{sums[0], sums[1]};
   if (imbalance.net == 0) return imbalance;
   imbalance.negligible = flow ? imbalance.share() <= negligible_share_with_flow

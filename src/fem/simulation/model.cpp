@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "comm/where.hpp"
 #include "core/parallel.hpp"
 #include "fem/case/binding.hpp"
 #include "kernels/fixing.hpp"
@@ -20,9 +21,9 @@ Model::Model(const Case& problem, const Mesh& mesh)
   for (std::size_t i = 0; i < fields_.size(); ++i) assembler_.set_field(static_cast<int>(i), fields_[i]);
 
   const std::span<const LocalIndex> fixed = assembler_.fixed_nodes();
-  fixed_nodes_ = upload(layout().executor(), std::vector(fixed.begin(), fixed.end()));
-  staged_ = Array<double>(layout().executor(), fixed.size());
-  replaced_ = Array<double>(layout().executor(), fixed.size());
+  fixed_nodes_ = upload(executor_of(layout()), std::vector(fixed.begin(), fixed.end()));
+  staged_ = Array<double>(executor_of(layout()), fixed.size());
+  replaced_ = Array<double>(executor_of(layout()), fixed.size());
   std::vector<bool> taken(fixed.size());
   for (std::size_t i = problem.boundaries.size(); i-- > 0;) {
     const Condition& given = problem.boundaries[i];
@@ -81,7 +82,7 @@ std::vector<double> Model::fixed_values(double time) const {
 std::vector<double> Model::fixed_part(const Vector<double>& u) const {
   std::vector<double> values(staged_.size());
   if (values.empty()) return values;
-  const Executor& executor = layout().executor();
+  const Executor& executor = executor_of(layout());
   executor.map(static_cast<LocalIndex>(values.size()),
                kernels::Gather<double>{.from = fixed_nodes_.data(), .x = u.data(), .y = staged_.data()});
   executor.copy(values.data(), staged_.data(), staged_.bytes(), Direction::to_host);
@@ -90,7 +91,7 @@ std::vector<double> Model::fixed_part(const Vector<double>& u) const {
 
 void Model::impose(std::span<const double> fixed_values, Vector<double>& u) const {
   if (fixed_values.empty()) return;
-  const Executor& executor = layout().executor();
+  const Executor& executor = executor_of(layout());
   executor.copy(staged_.data(), fixed_values.data(), staged_.bytes(), Direction::to_device);
   const auto count = static_cast<LocalIndex>(fixed_values.size());
   executor.map(count, kernels::ImposeValues{.rows = fixed_nodes_.data(),

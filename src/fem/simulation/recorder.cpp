@@ -5,6 +5,7 @@
 #include <cmath>
 #include <filesystem>
 
+#include "comm/where.hpp"
 #include "core/timer.hpp"
 #include "core/trace.hpp"
 #include "io/output.hpp"
@@ -75,8 +76,8 @@ Recorder::Recorder(const Case& problem, const Mesh& mesh, std::string path, Phas
 
 HostVector<double> Recorder::on_host(const Vector<double>& u) const {
   HostVector<double> values(mesh_.local_nodes());
-  u.layout().executor().copy(values.data(), u.data(), mesh_.owned_nodes() * sizeof(double),
-                             Direction::to_host);
+  executor_of(u.layout())
+      .copy(values.data(), u.data(), mesh_.owned_nodes() * sizeof(double), Direction::to_host);
   mesh_.halo->spread(values);
   return values;
 }

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <limits>
 
+#include "comm/where.hpp"
 #include "core/timer.hpp"
 #include "core/trace.hpp"
 #include "fem/case/binding.hpp"
@@ -36,7 +37,7 @@ double integrate(Model& model, const Quantity& quantity, const Snapshot& last) {
 }
 
 void report_field(Model& model, const Snapshot& last, Json& report) {
-  const Communicator& comm = model.layout().comm();
+  const Communicator& comm = comm_of(model.layout());
   NamedValues integrals;
   for (const Quantity& integral : model.problem().integrals)
     integrals.add(integral.name, integrate(model, integral, last));
@@ -143,7 +144,7 @@ SimulationResult simulate(const Context& context, const Json& description, const
     if (options.progress) options.progress(text);
   };
   const Case problem = parse_case(description);
-  check_output(context.comm(), options.output);
+  check_output(comm_of(context), options.output);
   Warnings warnings(options);
   if (!problem.random.empty())
     warnings.add("the random fields are taken at their mean, zero; `linden sample` draws them");
@@ -197,7 +198,7 @@ SimulationResult simulate(const Context& context, const Json& description, const
   if (last.flows) report_flows(mesh, *last.flows, report);
   report_effort(effort, report);
   report.set("warnings", warnings.json()).set("seconds", slowest(mesh.comm(), seconds));
-  report.set("backend", mesh.layout().executor().name())
+  report.set("backend", executor_of(mesh.layout()).name())
       .set("ranks", context.ranks())
       .set("threads", context.threads());
   return {effort.last.status, std::move(report)};

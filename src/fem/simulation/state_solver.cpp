@@ -6,6 +6,7 @@
 #include <limits>
 #include <numeric>
 
+#include "comm/where.hpp"
 #include "core/timer.hpp"
 #include "core/trace.hpp"
 #include "fem/simulation/anderson.hpp"
@@ -139,7 +140,7 @@ double StateSolver::settle(const TransportState& state, const Vector<double>& ac
 
 // With no value to go by, it is the power of two at which the body as a whole turns from gaining to losing.
 double StateSolver::guess_level(TransportState state) {
-  const Communicator& comm = model_.layout().comm();
+  const Communicator& comm = comm_of(model_.layout());
   if (const double count = comm.sum(static_cast<double>(state.fixed_values.size())); count > 0)
     return comm.sum(std::accumulate(state.fixed_values.begin(), state.fixed_values.end(), 0.0)) / count;
   if (level_is_free(model_)) return 0;
@@ -178,7 +179,7 @@ void StateSolver::assemble(const TransportState& state) {
     ++effort_.matrices;
     effort_.peclet = assembler.peclet();
   }
-  model_.layout().executor().synchronize();
+  executor_of(model_.layout()).synchronize();
   seconds_.assemble += timer.seconds();
 
   const Timer balancing;

@@ -3,6 +3,7 @@
 #include <numeric>
 #include <set>
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "io/binary.hpp"
 #include "io/format.hpp"
@@ -214,7 +215,7 @@ class Reader {
   /// For rows that are yet to be mirrored.
   template <class T>
   Entries as_entries(const Object& object, const Layout& layout, const GlobalRows<T>& rows) {
-    require_triplet_size(layout.comm(), name(), object.rows, object.columns);
+    require_triplet_size(comm_of(layout), name(), object.rows, object.columns);
     const HostVector<TripletIndex> row = expand_pointers(rows.offsets, 0, rows.offsets.back());
     const auto entry = [&](Offset k) {
       return triplet(layout.first() + row[k], rows.columns[k], rows.values[k]);
@@ -222,7 +223,7 @@ class Reader {
     return {.origin = name(),
             .rows = object.rows,
             .columns = object.columns,
-            .triplets = make_triplets<T>(layout.comm(), rows.offsets.back(), entry)};
+            .triplets = make_triplets<T>(comm_of(layout), rows.offsets.back(), entry)};
   }
 
   Layout balanced_layout(const Context& context, const Object& object) {

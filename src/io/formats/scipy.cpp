@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "io/formats/npy.hpp"
 #include "io/scanner.hpp"
@@ -152,7 +153,7 @@ template <class T>
 void write(Output& output, const Rows<T>& matrix) {
   constexpr std::endian order = std::endian::little;
   const GlobalRows<T>& rows = matrix.entries;
-  const Communicator& comm = matrix.layout.comm();
+  const Communicator& comm = comm_of(matrix.layout);
   const bool wide = matrix.needs_64_bits();
   const auto begin = [&](const char* name, const std::string& header, std::int64_t bytes) {
     output.begin_member(name, std::ssize(header) + bytes);

@@ -1,5 +1,6 @@
 // Triplets and dense tables, as CSV or plain columns.
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "io/formats/table_plan.hpp"
 #include "io/text_writing.hpp"
@@ -229,9 +230,9 @@ void write(Output& output, const Rows<T>& matrix) {
   const Layout& layout = matrix.layout;
   output.write(is_complex<T> ? "row,column,real,imaginary\n" : "row,column,value\n");
   write_triplets(output, matrix, ',');
-  const bool has_last_row = layout.comm().any(layout.owns(layout.global() - 1) &&
-                                              rows.offsets.back() > rows.offsets[layout.owned() - 1]);
-  const bool has_last_column = layout.comm().any(std::ranges::count(rows.columns, matrix.columns - 1) > 0);
+  const bool has_last_row = comm_of(layout).any(layout.owns(layout.global() - 1) &&
+                                                rows.offsets.back() > rows.offsets[layout.owned() - 1]);
+  const bool has_last_column = comm_of(layout).any(std::ranges::count(rows.columns, matrix.columns - 1) > 0);
   if (!has_last_row || !has_last_column)
     output.write(fmt::format("{},{},{}\n", layout.global(), matrix.columns, is_complex<T> ? "0,0" : "0"));
 }

@@ -62,7 +62,6 @@ struct NodalInputs {
   static constexpr int capacity = variable::max_fields + 2;
   struct Input {
     const double* values;
-    // Wide enough to leave no padding, which GCC 12 misplaces in an array; the emulator skips padding.
     std::uint16_t row;
     std::uint16_t gradient_rows[3];  ///< Zero where that derivative is not wanted. For cells only.
   };

@@ -4,6 +4,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "fem/assembly/transport.hpp"
@@ -86,8 +87,8 @@ MaternField::MaternField(const RandomField& given, const Mesh& mesh, const White
   const Formula k = Formula::of(variable::t);
   TransportAssembler operators = assembler_for(walled, 1, k * k, exterior.robin * k);
   Vector<double> unused(mesh.layout());
-  const Csr<double> A = operators.assemble({.time = kappa}, unused).data().owned;
-  mass = assembler_for(walled, 0, kappa * kappa, exterior.depth * kappa).assemble({}, unused).data().owned;
+  const Csr<double> A = data_of(operators.assemble({.time = kappa}, unused)).owned;
+  mass = data_of(assembler_for(walled, 0, kappa * kappa, exterior.depth * kappa).assemble({}, unused)).owned;
   spacing = std::pow(noise.mean_cell_size(), 1 / d) / traits(mesh.cells.front().type).order;
   plan =
       std::make_shared<const BatchPlan>(A, BatchShape{.systems = solves * (samples + most_anchors)}, order);
@@ -114,7 +115,7 @@ MaternField::MaternField(const RandomField& given, const Mesh& mesh, const White
   };
   // In 3-D a solve is dear, and the mesh's own error is larger.
   const double wanted_error = mesh.dimension < 3 ? 0.002 : 0.025;
-  BatchMath math(mesh.layout().executor(), groups_for(anchors_at_once));
+  BatchMath math(executor_of(mesh.layout()), groups_for(anchors_at_once));
   FieldSampler sampler(math, *this);
   NodalVariances found =
       find_variances(mesh.local_nodes(), wanted_error, surroundings,

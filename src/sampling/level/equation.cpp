@@ -76,14 +76,14 @@ EquationPlan::EquationPlan(const Case& problem, const Mesh& mesh, bool wanted, c
     const Profile found = profile(A);
     if (found.zero_diagonals > 0) return;
     const BatchShape shape{(uses.matrix & random) == 0, !uses.flows && found.hermitian(), allowance.samples};
-    batch = std::make_shared<const BatchPlan>(A.data().owned, shape, &order);
+    batch = std::make_shared<const BatchPlan>(data_of(A).owned, shape, &order);
     if (batch_lanes * bytes_per_sample() > allowance.bytes) {
       batch.reset();
       return;
     }
     constexpr double least_samples_for_forms = 32;
     if (allowance.samples >= least_samples_for_forms)
-      forms = find_linear_forms(model, A.data().owned, b.to_host(), allowance.bytes / 2);
+      forms = find_linear_forms(model, data_of(A).owned, b.to_host(), allowance.bytes / 2);
     route = Route::batched;
   } catch (const InputError&) {
     batch.reset();
@@ -196,7 +196,7 @@ void EquationSolver::assemble_one_by_one(const NodalBatches& nodal, int count, s
       if (has_matrix) {
         model.assembler().assemble_rhs({.fixed_values = fixed}, b);
       } else {
-        matrices[sample] = model.assembler().assemble({.fixed_values = fixed}, b).data().owned;
+        matrices[sample] = data_of(model.assembler().assemble({.fixed_values = fixed}, b)).owned;
         matrix_is_assembled_ = true;
       }
     } catch (const InputError&) {

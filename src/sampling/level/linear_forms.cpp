@@ -129,7 +129,7 @@ class FormBuilder {
     for (std::size_t f = 0; f < fields.size(); ++f) assembler.set_field(static_cast<int>(f), fields[f]);
     Vector<double> rest_b(model_.layout());
     const Csr<double> rest_A =
-        assembler.assemble({.fixed_values = model_.fixed_values(0)}, rest_b).data().owned;
+        data_of(assembler.assemble({.fixed_values = model_.fixed_values(0)}, rest_b)).owned;
     Constants constants;
     for (LocalIndex row = 0; row < A_.rows(); ++row) {
       const Csr<double>& from = is_free(row) ? rest_A : A_;

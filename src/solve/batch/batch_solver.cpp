@@ -2,9 +2,11 @@
 
 #include <atomic>
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "solve/batch/lane_solver.hpp"
+#include "sparse/matrix_data.hpp"
 #include "sparse/profile.hpp"
 #include "sparse/vector_math.hpp"
 
@@ -26,7 +28,7 @@ class Station {
     math_.use_groups(groups_for(count));
     if (!matrices.empty())
       lay_across(solver_.matrix().own_values, count,
-                 [&](int s) { return matrices[s].data().owned.values().data(); });
+                 [&](int s) { return data_of(matrices[s]).owned.values().data(); });
     lay_across(b_, count, [&](int s) { return b + s * stride; });
     lay_across(x_, count, [&](int s) { return x + s * stride; });
     std::copy_n(solver_.solve(b_, x_, goal, true).begin(), count, results.begin());
@@ -53,14 +55,14 @@ class Station {
 
 }  // namespace
 
-class BatchSolver::Parts {
+class BatchSolver::State {
  public:
-  Parts(const Matrix<double>& A, const Json& options) : A_(A), options_(options), goal_(batch_goal(options)) {
+  State(const Matrix<double>& A, const Json& options) : A_(A), options_(options), goal_(batch_goal(options)) {
     if (A.rows() != A.columns())
       fail("the matrix has {} rows and {} columns, but must be square", A.rows(), A.columns());
     // Lanes take eight times one system's memory, and a large system fills the machine by itself.
     constexpr Offset most_entries = 30'000'000;
-    if (A.layout().comm().size() > 1 || A.rows() == 0 || A.nonzeros() > most_entries) goal_.reset();
+    if (comm_of(A.layout()).size() > 1 || A.rows() == 0 || A.nonzeros() > most_entries) goal_.reset();
   }
 
   std::vector<BatchResult> solve(std::span<const Matrix<double>> matrices, const Vector<double>& b,
@@ -94,12 +96,12 @@ class BatchSolver::Parts {
     if (!plan_ || plan_->shape.shared != shape.shared || plan_->shape.symmetric != shape.symmetric) {
       stations_.clear();
       try {
-        plan_ = std::make_shared<const BatchPlan>(A_.data().owned, shape);
+        plan_ = std::make_shared<const BatchPlan>(data_of(A_).owned, shape);
       } catch (const Breakdown&) {
         return false;
       }
     }
-    const Executor& executor = A_.layout().executor();
+    const Executor& executor = executor_of(A_.layout());
     const int groups = groups_for(systems);
     const int wanted = executor.is_host() ? 1 : std::min(groups, device_groups(plan_->bytes_per_system()));
     if (!stations_.empty() && stations_.front()->capacity() < wanted * batch_lanes) stations_.clear();
@@ -110,7 +112,7 @@ class BatchSolver::Parts {
 
   void solve_together(std::span<const Matrix<double>> matrices, const Vector<double>& b, Vector<double>& x,
                       std::span<BatchResult> results) {
-    const Executor& executor = A_.layout().executor();
+    const Executor& executor = executor_of(A_.layout());
     const bool staged = !executor.is_host();
     const std::vector<double> staged_b = staged ? b.to_host() : std::vector<double>();
     std::vector<double> staged_x = staged ? x.to_host() : std::vector<double>();
@@ -152,20 +154,20 @@ class BatchSolver::Parts {
 };
 
 BatchSolver::BatchSolver(const Matrix<double>& A, const Json& options)
-    : parts_(std::make_unique<Parts>(A, options)) {}
+    : state_(std::make_unique<State>(A, options)) {}
 BatchSolver::BatchSolver(BatchSolver&&) noexcept = default;
 BatchSolver& BatchSolver::operator=(BatchSolver&&) noexcept = default;
 BatchSolver::~BatchSolver() = default;
 
 std::vector<BatchResult> BatchSolver::solve(const Vector<double>& b, Vector<double>& x) {
-  return parts_->solve({}, b, x);
+  return state_->solve({}, b, x);
 }
 
 std::vector<BatchResult> BatchSolver::solve(std::span<const Matrix<double>> matrices, const Vector<double>& b,
                                             Vector<double>& x) {
   if (std::ssize(matrices) != b.columns())
     fail("the batch has {} matrices, but b has {} columns", matrices.size(), b.columns());
-  return parts_->solve(matrices, b, x);
+  return state_->solve(matrices, b, x);
 }
 
 }  // namespace linden

@@ -15,7 +15,7 @@ class DenseFactors final : public Preconditioner<T> {
   }
 
   bool update(const System<T>& system) override {
-    const MatrixData<T>& A = system.matrix().data();
+    const MatrixData<T>& A = data_of(system.matrix());
     lu_.factor([&](LocalIndex i, Wide<T>* row) {
       for (Offset at = A.owned.begin(i); at < A.owned.end(i); ++at)
         row[A.layout.first() + A.owned.index(at)] = A.owned.value(at);

@@ -1,9 +1,11 @@
 #include "solve/direct/lu.hpp"
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "solve/direct/factors.hpp"
 #include "solve/registry.hpp"
+#include "sparse/matrix_data.hpp"
 
 namespace linden {
 namespace {
@@ -24,7 +26,7 @@ HostVector<E> send_to_first(const Communicator& comm, const HostVector<E>& mine)
 /// it could fit there. Collective.
 template <class T>
 Csr<T> whole_on_first_rank(const Matrix<T>& A) {
-  const Communicator& comm = A.layout().comm();
+  const Communicator& comm = comm_of(A.layout());
   const FactorSize least = factor_size(A, static_cast<double>(A.nonzeros()) / 2);
   comm.together([&] {
     if (!least.indexable()) {
@@ -41,7 +43,7 @@ Csr<T> whole_on_first_rank(const Matrix<T>& A) {
           wanted >> 20, free >> 20);
     }
   });
-  if (comm.size() == 1) return A.data().owned;
+  if (comm.size() == 1) return data_of(A).owned;
   const GlobalRows<T> mine = global_rows(A);
   HostVector<Offset> lengths(A.layout().owned());
   parallel_for(A.layout().owned(),
@@ -61,11 +63,11 @@ class Lu final : public Preconditioner<T> {
  public:
   Lu(const System<T>& system, const NoOptions& /*options*/) : layout_(system.layout()) {
     update(system);
-    const bool first = layout_.comm().rank() == 0;
+    const bool first = comm_of(layout_).rank() == 0;
     staged_.resize(first ? layout_.global() : layout_.owned());
     if (!first) messages_.push_back({0, staged_.data(), staged_.size() * sizeof(T)});
     const std::span<const GlobalIndex> starts = layout_.starts();
-    for (int rank = 1; first && rank < layout_.comm().size(); ++rank)
+    for (int rank = 1; first && rank < comm_of(layout_).size(); ++rank)
       messages_.push_back(
           {rank, staged_.data() + starts[rank], (starts[rank + 1] - starts[rank]) * sizeof(T)});
     std::erase_if(messages_, [](const Message& message) { return message.bytes == 0; });
@@ -73,19 +75,19 @@ class Lu final : public Preconditioner<T> {
 
   bool update(const System<T>& system) override {
     const Csr<T> A = whole_on_first_rank(system.matrix());
-    layout_.comm().together([&] {
+    comm_of(layout_).together([&] {
       if (A.rows() == 0) return;
       factors_.factor(convert<W>(A));
       summary_ = factors_.summary();
     });
-    layout_.comm().broadcast(summary_);
+    comm_of(layout_).broadcast(summary_);
     return true;
   }
 
   void apply(const Vector<T>& r, Vector<T>& z) const override {
-    const Communicator& comm = layout_.comm();
+    const Communicator& comm = comm_of(layout_);
     const std::size_t bytes = layout_.owned() * sizeof(T);
-    layout_.executor().copy(staged_.data(), r.data(), bytes, Direction::to_host);
+    executor_of(layout_).copy(staged_.data(), r.data(), bytes, Direction::to_host);
     if (comm.rank() == 0) {
       comm.start({}, messages_).reset();
       if (!staged_.empty()) solve_staged();
@@ -94,7 +96,7 @@ class Lu final : public Preconditioner<T> {
       comm.start(messages_, {}).reset();
       comm.start({}, messages_).reset();
     }
-    layout_.executor().copy(z.data(), staged_.data(), bytes, Direction::to_device);
+    executor_of(layout_).copy(z.data(), staged_.data(), bytes, Direction::to_device);
   }
 
   std::string summary() const override { return summary_; }
@@ -124,7 +126,7 @@ class Lu final : public Preconditioner<T> {
 
 template <class T>
 LuCost lu_cost(const Matrix<T>& A) {
-  const Communicator& comm = A.layout().comm();
+  const Communicator& comm = comm_of(A.layout());
   std::vector<LuCost> cost(1);
   try {
     const Csr<T> whole = whole_on_first_rank(A);

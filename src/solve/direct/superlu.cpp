@@ -1,12 +1,12 @@
 #include "solve/direct/superlu.hpp"
 
 #include <dlfcn.h>
-#include <omp.h>
 
 #include <numeric>
 #include <thread>
 
 #include "core/fail.hpp"
+#include "core/parallel.hpp"
 
 // Last, because it defines macros with common names.
 #include <slu_ddefs.h>
@@ -25,21 +25,12 @@ constexpr double headroom = 2;
 void require_address_space(double bytes) { HostVector<char>().reserve(static_cast<std::size_t>(bytes)); }
 
 /// The BLAS calls are too small to share, and one thread gives the same bits every time.
-class OneThread {
- public:
-  OneThread() { omp_set_num_threads(1); }
-  OneThread(const OneThread&) = delete;
-  ~OneThread() { omp_set_num_threads(before_); }
-
- private:
-  int before_ = omp_get_max_threads();
-};
-
+constexpr int blas_threads = 1;
 constexpr double blas_buffer_bytes = 136 << 20;
 
 void* open_library() {
   require_address_space(blas_buffer_bytes * (std::thread::hardware_concurrency() + 2));
-  const OneThread restore_after;
+  const ThreadScope restore_after(blas_threads);
   void* library = dlopen(fmt::format("libsuperlu.so.{}", SUPERLU_MAJOR_VERSION).c_str(), RTLD_LAZY);
   if (!library) library = dlopen(LINDEN_SUPERLU_PATH, RTLD_LAZY);
   if (!library)
@@ -152,7 +143,7 @@ SuperLu<W>::SuperLu(const Csr<W>& B, double entries) {
   SuperMatrix A{SLU_NC, scalar_code<W>, SLU_GE, n, n, &store}, permuted{};
   GlobalLU_t memory{};
   int_t info = 0;
-  const OneThread one_thread;
+  const ThreadScope threads(blas_threads);
   s.call.preorder(&options, &A, s.column_order.data(), tree.data(), &permuted);
   s.call.factor(&options, &permuted, relaxed_columns, panel_columns, tree.data(), nullptr, 0,
                 s.column_order.data(), s.row_order.data(), &s.L, &s.U, &memory, &s.statistics, &info);
@@ -188,7 +179,7 @@ void SuperLu<W>::solve(std::span<W> b) const {
   DNformat store{s.L.nrow, b.data()};
   SuperMatrix side{SLU_DN, scalar_code<W>, SLU_GE, s.L.nrow, 1, &store};
   int info = 0;
-  const OneThread one_thread;
+  const ThreadScope threads(blas_threads);
   s.call.solve(NOTRANS, &s.L, &s.U, s.column_order.data(), s.row_order.data(), &side, &s.statistics, &info);
 }
 

@@ -1,3 +1,4 @@
+#include "comm/where.hpp"
 #include "solve/registry.hpp"
 
 namespace linden {
@@ -35,7 +36,7 @@ class Cg final : public Method<T> {
       A.apply_dot(p, q, pAp);
       rr.start(0, kernels::Advance<T>{rho / pAp, p.data(), q.data(), x.data(), r.data()});
       std::swap(rho, rho_old);
-      ahead = layout_.comm().size() > 1 && rate * rate * r_norm > monitor.target();
+      ahead = comm_of(layout_).size() > 1 && rate * rate * r_norm > monitor.target();
       if (ahead) {
         rho.carry(rr);
         M.apply_dot(r, z, rho);

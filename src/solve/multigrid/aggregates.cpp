@@ -1,5 +1,6 @@
 #include "solve/multigrid/aggregates.hpp"
 
+#include "comm/where.hpp"
 #include "core/hash.hpp"
 #include "core/parallel.hpp"
 
@@ -106,7 +107,7 @@ class Aggregation {
 
   /// In each round every candidate bids for its members, and wins if it is the highest for all.
   void seed_between_ranks(std::vector<LocalIndex> candidates) {
-    const Communicator& comm = halo_.layout().comm();
+    const Communicator& comm = comm_of(halo_.layout());
     const auto bid = [&](LocalIndex i) { return mix(halo_.global(i) + 1); };
     const auto larger = [](auto& mine, auto theirs) { mine = std::max(mine, theirs); };
     const auto all_members = [&](LocalIndex root, const auto& holds) {

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "comm/where.hpp"
 #include "core/parallel.hpp"
 
 namespace linden {
@@ -12,7 +13,7 @@ constexpr GlobalIndex fewest_per_rank = 500;
 
 /// The first rank of each group takes the group's nodes, so their global numbers stay as they are.
 Layout gathered(const Layout& spread, GlobalIndex most_on_one_rank) {
-  const int ranks = spread.comm().size(), rank = spread.comm().rank();
+  const int ranks = comm_of(spread).size(), rank = comm_of(spread).rank();
   int group = 1;
   while (group < ranks &&
          (spread.global() <= most_on_one_rank || spread.global() * group < fewest_per_rank * ranks))
@@ -20,12 +21,12 @@ Layout gathered(const Layout& spread, GlobalIndex most_on_one_rank) {
   if (group == 1) return spread;
   const GlobalIndex owned =
       rank % group == 0 ? spread.starts()[std::min(rank + group, ranks)] - spread.first() : 0;
-  return {spread.executor(), spread.comm(), static_cast<LocalIndex>(owned)};
+  return layout_on(executor_of(spread), comm_of(spread), static_cast<LocalIndex>(owned));
 }
 
 std::shared_ptr<const Halo> halo_of(const Layout& layout, const HostVector<GlobalIndex>& indices) {
   std::vector<GlobalIndex> wanted;
-  if (layout.comm().size() > 1) {
+  if (comm_of(layout).size() > 1) {
     std::copy_if(indices.begin(), indices.end(), std::back_inserter(wanted),
                  [&](GlobalIndex index) { return index >= 0 && !layout.owns(index); });
   }
@@ -47,7 +48,7 @@ CoarseNodes number_coarse_nodes(HostVector<GlobalIndex> roots, const Halo& fine,
     count += roots[i] == layout.first() + i;
   }
   root_halo->spread(numbers);
-  const Layout spread(layout.executor(), layout.comm(), count);
+  const Layout spread = layout_on(executor_of(layout), comm_of(layout), count);
   parallel_for(nodes, [&](LocalIndex i) {
     if (roots[i] < 0) return;
     const GlobalIndex first =
@@ -72,7 +73,7 @@ std::shared_ptr<const Halo> unknowns_of(const std::shared_ptr<const Halo>& nodes
     for (int i = 0; i < size; ++i) ghosts.push_back(node * size + i);
   }
   const Layout& layout = nodes->layout();
-  return std::make_shared<const Halo>(Layout(layout.executor(), layout.comm(), layout.owned() * size),
+  return std::make_shared<const Halo>(layout_on(executor_of(layout), comm_of(layout), layout.owned() * size),
                                       std::move(ghosts));
 }
 

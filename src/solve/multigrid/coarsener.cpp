@@ -1,5 +1,6 @@
 #include "solve/multigrid/coarsener.hpp"
 
+#include "comm/where.hpp"
 #include "core/parallel.hpp"
 #include "solve/multigrid/aggregates.hpp"
 #include "solve/multigrid/prolongation.hpp"
@@ -52,7 +53,7 @@ void Coarsener<T>::choose(const Joined<T>& A) {
   const bool wide = aggregated_levels_ == 0 && A.block.nonzeros() > 12 * Offset{A.block.rows()};
   const bool convective = !hermitian_ && skewness(A.block) > (wide ? 0.75 : 0.5);
   const bool jumpy = like_diffusion_ && aggregated_levels_ == 0 && diagonal_contrast(A.block) > 100;
-  if (A.layout.comm().any(convective || jumpy)) kind_ = Coarsening::classical;
+  if (comm_of(A.layout).any(convective || jumpy)) kind_ = Coarsening::classical;
 }
 
 template <class T>
@@ -97,7 +98,7 @@ Joined<T> Coarsener<T>::prolongation(const Joined<T>& A, std::span<const T> diag
   // Without its weak couplings, the matrix is diagonally dominant.
   Joined<T> P = smoothed_constant(A, strength, coarse, damping / std::min(bound, 2.0));
   // In a network, a row's neighbours all lie in different aggregates: the coarse matrix would be dense.
-  const Communicator& comm = A.layout.comm();
+  const Communicator& comm = comm_of(A.layout);
   const Offset entries = comm.sum(P.block.nonzeros());
   if (entries > 6 * A.layout.global() && 2 * entries > comm.sum(A.block.nonzeros()))
     return piecewise_constant<T>(A.layout, coarse);

@@ -1,5 +1,6 @@
 #include "solve/multigrid/cycle.hpp"
 
+#include "comm/where.hpp"
 #include "core/trace.hpp"
 
 namespace linden {
@@ -37,7 +38,7 @@ typename Hierarchy<T>::Work Hierarchy<T>::work() const {
     flops += 2.0 * level.nonzeros + 4.0 * level.transfer_nonzeros + 2 * rows;
     bytes += level.A->bytes() + level.R->bytes() + level.P->bytes() + 6 * vector;
   }
-  return {(is_complex<T> ? 4 : 1) * flops, levels_.front().b.layout().comm().sum(bytes)};
+  return {(is_complex<T> ? 4 : 1) * flops, comm_of(levels_.front().b.layout()).sum(bytes)};
 }
 
 template <class T>

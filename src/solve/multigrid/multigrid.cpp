@@ -1,7 +1,9 @@
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "solve/log.hpp"
 #include "solve/multigrid/setup.hpp"
 #include "solve/registry.hpp"
+#include "sparse/matrix_data.hpp"
 
 namespace linden {
 namespace {
@@ -33,7 +35,7 @@ class CycleIn final : public Preconditioner<T> {
     }
     hierarchy_.emplace(build_levels<W>(system, coarsener, options), options.cycle,
                        system.profile().hermitian());
-    diagonal_ = diagonal(system.matrix().data().owned);  // Only now, after the peak of memory.
+    diagonal_ = diagonal(data_of(system.matrix()).owned);  // Only now, after the peak of memory.
     options_ = options;
     coarsening_ = coarsener.summary();
     std::vector<SolveLog::LevelSize> sizes;
@@ -62,7 +64,7 @@ class CycleIn final : public Preconditioner<T> {
         (narrowed && !suits_single_precision(profile)))
       return false;
     const auto [least, most] =
-        growth_range(diagonal_, diagonal(system.matrix().data().owned), system.layout().comm());
+        growth_range(diagonal_, diagonal(data_of(system.matrix()).owned), comm_of(system.layout()));
     if (!(least > 0 && most <= widest_spread * least)) return false;
     refresh_finest(system, options_, hierarchy_->finest());
     hierarchy_->set_growth(std::sqrt(least * most));

@@ -1,5 +1,6 @@
 #include <atomic>
 
+#include "comm/where.hpp"
 #include "core/hash.hpp"
 #include "core/parallel.hpp"
 #include "solve/multigrid/prolongation.hpp"
@@ -61,7 +62,7 @@ HostVector<GlobalIndex> split_pmis(const Strength& strength) {
     return std::any_of(open.begin(), open.end(), [](const auto& nodes) { return !nodes.empty(); });
   };
 
-  while (halo.layout().comm().any(any_open())) {
+  while (comm_of(halo.layout()).any(any_open())) {
     halo.spread(state);
     std::fill(beaten.begin(), beaten.end(), 0);
     for_each_open([&](LocalIndex i) {

@@ -1,10 +1,12 @@
 #include "solve/multigrid/setup.hpp"
 
+#include "comm/where.hpp"
 #include "core/parallel.hpp"
 #include "core/trace.hpp"
 #include "solve/multigrid/dense_inverse.hpp"
 #include "solve/precond/spectrum.hpp"
 #include "sparse/algebra.hpp"
+#include "sparse/matrix_data.hpp"
 
 namespace linden {
 namespace {
@@ -40,7 +42,7 @@ RowSizes<T> measure_rows(const Joined<T>& joined) {
     }
     bounds[part] = bound;
   });
-  sizes.gershgorin = joined.layout.comm().max(*std::max_element(bounds.begin(), bounds.end()));
+  sizes.gershgorin = comm_of(joined.layout).max(*std::max_element(bounds.begin(), bounds.end()));
   return sizes;
 }
 
@@ -95,7 +97,7 @@ class LevelBuilder {
     for (;;) {
       const trace::Span span(trace::Kind::phase, "build a multigrid level", "rows", A.layout.global());
       Level<W>& level = levels.emplace_back(A.layout);
-      level.nonzeros = A.layout.comm().sum(A.block.nonzeros());
+      level.nonzeros = comm_of(A.layout).sum(A.block.nonzeros());
       if (A.layout.global() <= options_.coarse_rows && A.layout.starts()[1] == A.layout.global()) {
         level.inverse = fast(split<W>(Joined<T>{A.layout, dense_inverse(A.block), A.halo}));
         break;
@@ -112,7 +114,7 @@ class LevelBuilder {
       const bool stalled =
           coarse_rows > options_.coarse_rows && coarse_rows > 0.9 * static_cast<double>(A.layout.global());
       if (coarse_rows == 0 || stalled) break;
-      level.transfer_nonzeros = A.layout.comm().sum(P.block.nonzeros());
+      level.transfer_nonzeros = comm_of(A.layout).sum(P.block.nonzeros());
       const bool from_blocks = levels.size() == 1 && fine_block == 1 && has_few_ghosts();
       if (from_blocks) A.block = {};
       Projection<T> next = from_blocks ? project(system_.matrix(), P, coarsener.block_size())
@@ -137,8 +139,8 @@ class LevelBuilder {
 
  private:
   bool has_few_ghosts() const {
-    const MatrixData<T>& A = system_.matrix().data();
-    const Offset ghosts = A.layout.comm().sum(A.ghost.nonzeros());
+    const MatrixData<T>& A = data_of(system_.matrix());
+    const Offset ghosts = comm_of(A.layout).sum(A.ghost.nonzeros());
     return ghosts > 0 && ghosts < A.nonzeros / 16;
   }
 
@@ -150,9 +152,9 @@ class LevelBuilder {
     if constexpr (std::is_same_v<W, T>) {
       return system_.fast();
     } else {
-      const MatrixData<T>& A = system_.matrix().data();
+      const MatrixData<T>& A = data_of(system_.matrix());
       std::unique_ptr<Product<W>> owned = system_.fast()->owned().narrowed();
-      if (!owned) owned = make_product(A.layout.executor(), convert<W>(A.owned), storage_);
+      if (!owned) owned = make_product(executor_of(A.layout), convert<W>(A.owned), storage_);
       return std::make_shared<const FastMatrix<W>>(std::move(owned), convert<W>(A.ghost), A.halo);
     }
   }
@@ -163,7 +165,7 @@ class LevelBuilder {
     const double bound =
         hermitian_ ? tighten_bound<W>(sizes.gershgorin, *level.A, A.layout, inverse, 8) : sizes.gershgorin;
     const int sweeps = options_.sweeps > 0 ? options_.sweeps : 2;
-    const Executor& executor = A.layout.executor();
+    const Executor& executor = executor_of(A.layout);
     if (options_.smoother == SmootherKind::gauss_seidel) {
       level.smoother = make_gauss_seidel_smoother(split<W>(A), options_.sweeps > 0 ? sweeps : 1);
     } else if (options_.smoother == SmootherKind::chebyshev) {

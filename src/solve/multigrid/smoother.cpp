@@ -2,7 +2,9 @@
 
 #include <numbers>
 
+#include "comm/where.hpp"
 #include "solve/precond/sweeps.hpp"
+#include "sparse/matrix_data.hpp"
 
 namespace linden {
 namespace {
@@ -44,7 +46,7 @@ template <class T>
 class GaussSeidelSteps final : public Smoother<T> {
  public:
   GaussSeidelSteps(const Matrix<T>& A, int count)
-      : sweeps_(A.layout().executor(), A.data().owned, {}, &A.data().ghost), count_(count) {}
+      : sweeps_(executor_of(A.layout()), data_of(A).owned, {}, &data_of(A).ghost), count_(count) {}
 
   void before(const FastMatrix<T>& A, const Vector<T>& b, Vector<T>& x, Vector<T>& r) const override {
     sweeps_.forward(b, x);

@@ -1,5 +1,6 @@
 #include "solve/multigrid/strength.hpp"
 
+#include "comm/where.hpp"
 #include "core/parallel.hpp"
 
 namespace linden {
@@ -79,8 +80,8 @@ std::shared_ptr<const Halo> node_halo(const Halo& halo, int size) {
   const Layout& unknowns = halo.layout();
   std::vector<GlobalIndex> ghosts;
   for (LocalIndex g = 0; g < halo.size(); g += size) ghosts.push_back(halo.ghosts()[g] / size);
-  return std::make_shared<const Halo>(Layout(unknowns.executor(), unknowns.comm(), unknowns.owned() / size),
-                                      std::move(ghosts));
+  return std::make_shared<const Halo>(
+      layout_on(executor_of(unknowns), comm_of(unknowns), unknowns.owned() / size), std::move(ghosts));
 }
 
 }  // namespace

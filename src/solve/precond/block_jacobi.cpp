@@ -1,7 +1,9 @@
+#include "comm/where.hpp"
 #include "core/parallel.hpp"
 #include "solve/precond/diagonal.hpp"
 #include "solve/precond/small_system.hpp"
 #include "solve/registry.hpp"
+#include "sparse/matrix_data.hpp"
 
 namespace linden {
 namespace {
@@ -67,7 +69,7 @@ bool invert_block(const Csr<T>& A, LocalIndex first, int size, SmallSystem<Wide<
 /// The inverse of the block diagonal. A singular block is treated as Jacobi would treat its rows.
 template <class T>
 Csr<T> invert_blocks(const Matrix<T>& matrix, std::span<const LocalIndex> starts) {
-  const Csr<T>& A = matrix.data().owned;
+  const Csr<T>& A = data_of(matrix).owned;
   const auto blocks = static_cast<LocalIndex>(starts.size() - 1);
   Pattern pattern{A.rows(), HostVector<Offset>(A.rows() + 1), {}};
   parallel_for(blocks, [&](LocalIndex block) {
@@ -108,9 +110,9 @@ class BlockJacobi final : public Preconditioner<T> {
   static Matrix<T> inverse_of(const System<T>& system, const BlockJacobiOptions& options) {
     const int size = options.size > 0 ? options.size : system.near_null_space().block_size,
               most = options.merge_up_to;
-    auto starts = find_blocks(system.matrix().data(), size, most > 0 ? most : largest_block);
+    auto starts = find_blocks(data_of(system.matrix()), size, most > 0 ? most : largest_block);
     if (most > 0) starts = merged(starts, most);
-    return local_matrix(system.layout().executor(), invert_blocks(system.matrix(), starts));
+    return local_matrix(executor_of(system.layout()), invert_blocks(system.matrix(), starts));
   }
 
   FastMatrix<T> inverse_;

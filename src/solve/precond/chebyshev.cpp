@@ -1,3 +1,4 @@
+#include "comm/where.hpp"
 #include "solve/precond/diagonal.hpp"
 #include "solve/precond/spectrum.hpp"
 #include "solve/registry.hpp"
@@ -25,7 +26,7 @@ class Chebyshev final : public Preconditioner<T> {
     const double upper = spectral_bound<T>(system, inverse), lower = upper / options.ratio;
     centre_ = (upper + lower) / 2;
     radius_ = (upper - lower) / 2;
-    inverse_ = upload(system.layout().executor(), std::move(inverse));
+    inverse_ = upload(executor_of(system.layout()), std::move(inverse));
   }
 
   void apply(const Vector<T>& r, Vector<T>& z) const override {

@@ -1,7 +1,9 @@
 #include "solve/precond/diagonal.hpp"
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
+#include "sparse/matrix_data.hpp"
 
 namespace linden {
 namespace {
@@ -18,7 +20,7 @@ Real<T> largest_in(const Csr<T>& block, LocalIndex row) {
 
 template <class T>
 HostVector<T> inverse_diagonal(const Matrix<T>& A, bool absolute) {
-  const Csr<T>&owned = A.data().owned, &ghost = A.data().ghost;
+  const Csr<T>&owned = data_of(A).owned, &ghost = data_of(A).ghost;
   HostVector<T> inverse = diagonal(owned);
   parallel_for(owned.rows(), [&](LocalIndex row) {
     T divisor = absolute ? std::abs(inverse[row]) : inverse[row];
@@ -30,8 +32,8 @@ HostVector<T> inverse_diagonal(const Matrix<T>& A, bool absolute) {
 
 template <class T>
 void require_diagonal(const Matrix<T>& A, std::string_view user) {
-  const Csr<T>& owned = A.data().owned;
-  A.layout().comm().together([&] {
+  const Csr<T>& owned = data_of(A).owned;
+  comm_of(A.layout()).together([&] {
     for_each_row(owned.offsets(), [&](LocalIndex row) {
       if (is_finite(T(1) / owned.at(row, row))) return;
       fail<Breakdown>("row {} has a zero on the diagonal, which {} cannot divide by; try ilut or lu",
@@ -43,9 +45,9 @@ void require_diagonal(const Matrix<T>& A, std::string_view user) {
 template <class T>
 int require_definite_diagonal(const Matrix<T>& A, std::string_view user) {
   const Layout& layout = A.layout();
-  const Csr<T>& owned = A.data().owned;
-  const int sign = layout.comm().any(layout.owns(0) && std::real(owned.at(0, 0)) < 0) ? -1 : 1;
-  layout.comm().together([&] {
+  const Csr<T>& owned = data_of(A).owned;
+  const int sign = comm_of(layout).any(layout.owns(0) && std::real(owned.at(0, 0)) < 0) ? -1 : 1;
+  comm_of(layout).together([&] {
     for_each_row(owned.offsets(), [&](LocalIndex row) {
       const Real<T> entry = sign * std::real(owned.at(row, row));
       if (entry > 0 && std::isfinite(1 / entry)) return;

@@ -1,6 +1,8 @@
+#include "comm/where.hpp"
 #include "solve/precond/diagonal.hpp"
 #include "solve/precond/sweeps.hpp"
 #include "solve/registry.hpp"
+#include "sparse/matrix_data.hpp"
 
 namespace linden {
 namespace {
@@ -19,7 +21,7 @@ template <class T>
 class GaussSeidel final : public Preconditioner<T> {
  public:
   GaussSeidel(const System<T>& system, const GaussSeidelOptions& options)
-      : sweeps_(system.layout().executor(), checked_block(system), options.sweep),
+      : sweeps_(executor_of(system.layout()), checked_block(system), options.sweep),
         symmetric_(options.symmetric) {}
 
   bool update(const System<T>& system) override {
@@ -34,7 +36,7 @@ class GaussSeidel final : public Preconditioner<T> {
  private:
   static const Csr<T>& checked_block(const System<T>& system) {
     require_diagonal(system.matrix(), "gauss_seidel");
-    return system.matrix().data().owned;
+    return data_of(system.matrix()).owned;
   }
 
   Sweeps<T> sweeps_;

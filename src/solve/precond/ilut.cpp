@@ -1,11 +1,13 @@
 #include <numeric>
 #include <queue>
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "solve/direct/arrangement.hpp"
 #include "solve/precond/entrywise.hpp"
 #include "solve/precond/triangle.hpp"
 #include "solve/registry.hpp"
+#include "sparse/matrix_data.hpp"
 
 namespace linden {
 namespace {
@@ -141,9 +143,9 @@ class Ilut final : public Preconditioner<T> {
   }
 
   bool update(const System<T>& system) override {
-    const Communicator& comm = system.layout().comm();
+    const Communicator& comm = comm_of(system.layout());
     Offset entries = 0;
-    comm.together([&] { entries = factor(system.layout(), system.matrix().data().owned); });
+    comm.together([&] { entries = factor(system.layout(), data_of(system.matrix()).owned); });
     entries_ = comm.sum(entries);
     return true;
   }
@@ -180,11 +182,11 @@ class Ilut final : public Preconditioner<T> {
       fail<Breakdown>("the factors of ilut went out of range in row {}; try lu",
                       layout.first() + arrangement_.row(i) + 1);
     });
-    lower_ = {layout.executor(), F.pattern(), Half::lower, names};
-    upper_ = {layout.executor(), F.pattern(), Half::upper, names};
+    lower_ = {executor_of(layout), F.pattern(), Half::lower, names};
+    upper_ = {executor_of(layout), F.pattern(), Half::upper, names};
     lower_.set_values(F.values(), inverse);
     upper_.set_values(F.values(), inverse);
-    source_ = upload(layout.executor(), std::move(source));
+    source_ = upload(executor_of(layout), std::move(source));
     return F.nonzeros();
   }
 

@@ -2,12 +2,14 @@
 
 #include <atomic>
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "solve/precond/diagonal.hpp"
 #include "solve/precond/entrywise.hpp"
 #include "solve/precond/ordering.hpp"
 #include "solve/precond/triangle.hpp"
 #include "solve/registry.hpp"
+#include "sparse/matrix_data.hpp"
 
 namespace linden {
 namespace {
@@ -95,9 +97,9 @@ class Incomplete : public Preconditioner<T> {
  public:
   bool update(const System<T>& system) final {
     check(system);
-    system.layout().comm().together([&] {
-      const Executor& executor = system.layout().executor();
-      const Csr<T> A = renumber_(system.matrix().data().owned);
+    comm_of(system.layout()).together([&] {
+      const Executor& executor = executor_of(system.layout());
+      const Csr<T> A = renumber_(data_of(system.matrix()).owned);
       if (!analysed_) {
         lower_ = {executor, A.pattern(), Half::lower, renumber_.order()};
         if (!executor.is_host()) own_schedule_ = Schedule::for_threads(*A.pattern(), Half::lower);
@@ -115,7 +117,7 @@ class Incomplete : public Preconditioner<T> {
 
  protected:
   Incomplete(const System<T>& system, const IncompleteOptions& options)
-      : renumber_(*system.matrix().data().owned.pattern(), options.ordering) {}
+      : renumber_(*data_of(system.matrix()).owned.pattern(), options.ordering) {}
 
   /// Collective.
   virtual void check(const System<T>& system) = 0;
@@ -159,7 +161,7 @@ class Ilu0 final : public Incomplete<T> {
                       this->row_number(system, i));
     });
     const Csr<T> F(A.pattern(), std::move(work.F));
-    this->store(system.layout().executor(), F, F, work.inverse);
+    this->store(executor_of(system.layout()), F, F, work.inverse);
   }
 };
 
@@ -196,7 +198,7 @@ class Ic0 final : public Incomplete<T> {
                       this->row_number(system, i));
     }
     const Csr<T> L(A.pattern(), std::move(work.F));
-    this->store(system.layout().executor(), L, conjugate_transpose(L), work.inverse);
+    this->store(executor_of(system.layout()), L, conjugate_transpose(L), work.inverse);
   }
 
   double shift_ = 0;

@@ -1,3 +1,4 @@
+#include "comm/where.hpp"
 #include "solve/precond/diagonal.hpp"
 #include "solve/registry.hpp"
 
@@ -24,7 +25,7 @@ template <class T>
 class Jacobi final : public Preconditioner<T> {
  public:
   Jacobi(const System<T>& system, const JacobiOptions& options)
-      : inverse_(upload(system.layout().executor(), inverse_diagonal(system.matrix(), options.absolute))) {}
+      : inverse_(upload(executor_of(system.layout()), inverse_diagonal(system.matrix(), options.absolute))) {}
 
   void apply(const Vector<T>& r, Vector<T>& z) const override {
     map(z.layout(), kernels::Multiply<T>{.a = 1, .d = inverse_.data(), .x = r.data(), .y = z.data()});

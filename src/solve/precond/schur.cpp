@@ -5,6 +5,7 @@
 #include "solve/registry.hpp"
 #include "sparse/algebra.hpp"
 #include "sparse/assemble.hpp"
+#include "sparse/matrix_data.hpp"
 
 namespace linden {
 namespace {
@@ -32,8 +33,8 @@ struct SchurOptions {
 template <class T>
 Matrix<T> scale_rows(const HostVector<T>& d, const Matrix<T>& A) {
   const auto scaled = [&](LocalIndex row, LocalIndex /*column*/, T value) { return d[row] * value; };
-  return make_matrix(A.layout(), map_entries(A.data().owned, scaled), map_entries(A.data().ghost, scaled),
-                     A.data().halo);
+  return make_matrix(A.layout(), map_entries(data_of(A).owned, scaled), map_entries(data_of(A).ghost, scaled),
+                     data_of(A).halo);
 }
 
 template <class T>

@@ -1,8 +1,10 @@
 #include <numeric>
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "solve/registry.hpp"
 #include "sparse/algebra.hpp"
+#include "sparse/matrix_data.hpp"
 
 namespace linden {
 namespace {
@@ -71,7 +73,7 @@ struct Subdomain {
                        HostVector<T>(order.size(), T(1))};
     std::iota(rows.offsets.begin(), rows.offsets.end(), 0);
     std::ranges::transform(order, rows.columns.begin(), [&](LocalIndex row) { return halo->global(row); });
-    return make_matrix(Layout(whole.executor(), whole.comm(), halo->extent()), whole, std::move(rows));
+    return make_matrix(layout_on(executor_of(whole), comm_of(whole), halo->extent()), whole, std::move(rows));
   }
 
   NearNullSpace<T> restrict(const NearNullSpace<T>& modes) const {
@@ -96,13 +98,13 @@ class Schwarz final : public Preconditioner<T> {
  public:
   Schwarz(const System<T>& system, const SchwarzOptions& options) : overlap_(options.overlap) {
     const Matrix<T>& A = system.matrix();
-    const Communicator& comm = A.layout().comm();
+    const Communicator& comm = comm_of(A.layout());
     if (comm.size() == 1) {
       local_ = make_preconditioner(system, options.local);
       varies_ = local_->varies();
       return;
     }
-    Csr<T> block = A.data().owned;
+    Csr<T> block = data_of(A).owned;
     NearNullSpace<T> modes = system.near_null_space();
     if (overlap_ > 0) {
       const Subdomain<T> subdomain(A, overlap_, std::max(modes.block_size, 1));
@@ -113,7 +115,7 @@ class Schwarz final : public Preconditioner<T> {
       block = subdomain.block, before_ = subdomain.before, modes = subdomain.restrict(modes);
     }
     comm.together([&] {
-      const System<T> local(local_matrix(A.layout().executor(), block), system.storage(), {},
+      const System<T> local(local_matrix(executor_of(A.layout()), block), system.storage(), {},
                             std::move(modes));
       r_.emplace(local.layout()), z_.emplace(local.layout());
       try {
@@ -127,7 +129,7 @@ class Schwarz final : public Preconditioner<T> {
 
   void apply(const Vector<T>& r, Vector<T>& z) const override {
     if (!r_) return local_->apply(r, z);
-    const Executor& executor = r.layout().executor();
+    const Executor& executor = executor_of(r.layout());
     const std::size_t owned_bytes = r.layout().owned() * sizeof(T);
     if (restriction_) {
       restriction_->apply(r, *r_);

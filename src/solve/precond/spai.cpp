@@ -1,9 +1,11 @@
 #include <numeric>
 
+#include "comm/where.hpp"
 #include "solve/precond/diagonal.hpp"
 #include "solve/precond/entrywise.hpp"
 #include "solve/precond/small_system.hpp"
 #include "solve/registry.hpp"
+#include "sparse/matrix_data.hpp"
 
 namespace linden {
 namespace {
@@ -82,7 +84,7 @@ Wide<T> row_product(const Csr<T>& A, LocalIndex i, LocalIndex j) {
 /// equations. A's long rows are cut first, so that they do not slow their neighbours.
 template <class T>
 Csr<T> least_squares_inverse(const Matrix<T>& matrix, int longest_row) {
-  const Csr<T>& A = matrix.data().owned;
+  const Csr<T>& A = data_of(matrix).owned;
   const HostVector<T> fallback = inverse_diagonal(matrix);
   HostVector<Real<T>> size = filled(A.rows(), std::numeric_limits<Real<T>>::min());
   for_each_row(A.offsets(), [&](LocalIndex i) {
@@ -136,8 +138,8 @@ class Spai final : public Preconditioner<T> {
  public:
   Spai(const System<T>& system, const SpaiOptions& options) {
     const auto fast = [&](Csr<T> block) {
-      return std::make_unique<const FastMatrix<T>>(local_matrix(system.layout().executor(), std::move(block)),
-                                                   system.storage());
+      return std::make_unique<const FastMatrix<T>>(
+          local_matrix(executor_of(system.layout()), std::move(block)), system.storage());
     };
     const bool looks_definite = system.profile().hermitian() && system.profile().definite_diagonal();
     if (options.form == Form::plain || (options.form == Form::automatic && !looks_definite)) {
@@ -145,7 +147,7 @@ class Spai final : public Preconditioner<T> {
       return;
     }
     const int sign = require_definite_diagonal(system.matrix(), "the factored form of spai");
-    const Csr<T> G = inverse_factor(system.matrix().data().owned, sign, options.longest_row);
+    const Csr<T> G = inverse_factor(data_of(system.matrix()).owned, sign, options.longest_row);
     first_ = fast(G);
     second_ = fast(map_entries(
         transpose(G), [&](LocalIndex, LocalIndex, T value) { return Real<T>(sign) * conjugate(value); }));

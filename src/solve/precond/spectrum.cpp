@@ -1,7 +1,9 @@
 #include "solve/precond/spectrum.hpp"
 
+#include "comm/where.hpp"
 #include "core/hash.hpp"
 #include "core/parallel.hpp"
+#include "sparse/matrix_data.hpp"
 
 namespace linden {
 namespace {
@@ -21,7 +23,7 @@ double gershgorin_bound(const MatrixData<T>& A, std::span<const T> inverse) {
     }
     largest[part] = bound;
   });
-  return A.layout.comm().max(*std::max_element(largest.begin(), largest.end()));
+  return comm_of(A.layout).max(*std::max_element(largest.begin(), largest.end()));
 }
 
 /// A row of a symmetric tridiagonal matrix, with the square of the entry left of the diagonal.
@@ -61,7 +63,7 @@ template <class T>
 double tighten_bound(double bound, const Operator<T>& A, const Layout& layout, std::span<const T> inverse,
                      int steps) {
   constexpr double margin = 1.1;  // The estimates come from below.
-  const Array<const T> d = share(layout.executor(), inverse, nullptr);
+  const Array<const T> d = share(executor_of(layout), inverse, nullptr);
   Vector<T> r = starting_residual(layout, inverse), p(layout, T(0)), z(layout);
   Totals<T> sum(layout);
   std::vector<TridiagonalRow> rows;
@@ -84,7 +86,7 @@ double tighten_bound(double bound, const Operator<T>& A, const Layout& layout, s
 
 template <class T>
 double spectral_bound(const System<T>& system, std::span<const T> inverse, int steps) {
-  const double bound = gershgorin_bound(system.matrix().data(), inverse);
+  const double bound = gershgorin_bound(data_of(system.matrix()), inverse);
   if (!(bound > 0)) return 1;
   if (!system.profile().hermitian() || !system.profile().definite_diagonal()) return bound;
   return tighten_bound(bound, *system.fast(), system.layout(), inverse, steps);

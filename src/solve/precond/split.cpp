@@ -1,9 +1,11 @@
 #include "solve/precond/split.hpp"
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "kernels/split.hpp"
 #include "sparse/assemble.hpp"
+#include "sparse/matrix_data.hpp"
 #include "sparse/vector_math.hpp"
 
 namespace linden {
@@ -31,12 +33,12 @@ Split<T>::Split(const Matrix<T>& A, const SplitOptions& options) : owned_(A.layo
   check(options);
   const Layout& whole = A.layout();
   const bool given = options.first_rows > 0 || options.period > 0;
-  const HostVector<T> d = diagonal(A.data().owned);
+  const HostVector<T> d = diagonal(data_of(A).owned);
   for (LocalIndex row = 0; row < whole.owned(); ++row)
     rows_[given ? given_as_second(options, whole.first() + row) : d[row] == T(0)].push_back(row);
   for (const int part : {0, 1}) {
-    const Layout& layout =
-        layouts_.emplace_back(whole.executor(), whole.comm(), static_cast<LocalIndex>(rows_[part].size()));
+    const Layout& layout = layouts_.emplace_back(
+        layout_on(executor_of(whole), comm_of(whole), static_cast<LocalIndex>(rows_[part].size())));
     if (layout.global() == 0 && given)
       fail("schur's options leave none of the {} rows for the {} block", whole.global(),
            part == 0 ? "first" : "second");
@@ -45,9 +47,9 @@ Split<T>::Split(const Matrix<T>& A, const SplitOptions& options) : owned_(A.layo
                       part == 0 ? "every" : "no");
     }
     parallel_for(layout.owned(), [&](LocalIndex k) { owned_[rows_[part][k]] = {layout.first() + k, part}; });
-    shared_rows_[part] = upload(whole.executor(), rows_[part]);
+    shared_rows_[part] = upload(executor_of(whole), rows_[part]);
   }
-  ghosts_ = A.data().halo->fetch(owned_.data());
+  ghosts_ = data_of(A).halo->fetch(owned_.data());
 }
 
 template <class T>
@@ -55,7 +57,7 @@ Matrix<T> Split<T>::block(const Matrix<T>& A, int row_part, int column_part) con
   const auto for_each_entry = [&](LocalIndex k, const auto& body) {
     const LocalIndex row = rows_[row_part][k];
     for (const auto& [entries, places] :
-         {std::pair{&A.data().owned, owned_.data()}, {&A.data().ghost, ghosts_.data()}}) {
+         {std::pair{&data_of(A).owned, owned_.data()}, {&data_of(A).ghost, ghosts_.data()}}) {
       for (Offset at = entries->begin(row); at < entries->end(row); ++at) {
         const Place place = places[entries->index(at)];
         if (place.part == column_part && entries->value(at) != T(0)) body(place.index, entries->value(at));

@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "solve/direct/metis_graph.hpp"
 
@@ -76,8 +77,8 @@ HostVector<idx_t> cut(const Pattern& A, std::vector<real_t> shares) {
 HostVector<int> partition_by_nonzeros(const RowGraph& A, std::span<const int> weights, int block_size) {
   const Layout& layout = A.halo.layout();
   const std::vector<Offset> costs =
-      layout.comm().all_gather(layout.owned() + A.owned.offsets.back() + A.ghost.offsets.back());
-  Offset before = std::accumulate(costs.begin(), costs.begin() + layout.comm().rank(), Offset{0});
+      comm_of(layout).all_gather(layout.owned() + A.owned.offsets.back() + A.ghost.offsets.back());
+  Offset before = std::accumulate(costs.begin(), costs.begin() + comm_of(layout).rank(), Offset{0});
   std::vector<double> ends(weights.begin(), weights.end());
   std::partial_sum(ends.begin(), ends.end(), ends.begin());
   const double scale = ends.back() / std::accumulate(costs.begin(), costs.end(), 0.0);
@@ -94,7 +95,7 @@ HostVector<int> partition_by_nonzeros(const RowGraph& A, std::span<const int> we
 
 HostVector<int> partition_by_metis(const RowGraph& A, std::span<const int> weights, int block_size) {
   const Layout& layout = A.halo.layout();
-  const Communicator& comm = layout.comm();
+  const Communicator& comm = comm_of(layout);
   const GlobalIndex blocks = layout.global() / block_size;
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
   std::vector<int> workers;

@@ -1,10 +1,12 @@
 #include "solve/ranks/placed_solver.hpp"
 
+#include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/timer.hpp"
 #include "solve/near_null_space.hpp"
 #include "solve/ranks/partition.hpp"
 #include "solve/ranks/weights.hpp"
+#include "sparse/matrix_data.hpp"
 #include "sparse/redistribution.hpp"
 
 namespace linden {
@@ -33,10 +35,10 @@ class MovedSolver final : public Solver<T> {
   MovedSolver(const Matrix<T>& A, const SolverOptions& options, const SolverHints<T>& hints,
               std::vector<int> weights, const SolverMaker<T>& make)
       : weights_(std::move(weights)),
-        works_(weights_[A.layout().comm().rank()] > 0),
+        works_(weights_[comm_of(A.layout()).rank()] > 0),
         by_metis_(options.ranks.partition == Partition::metis),
         moves_(plan_moves(A, options, hints)),
-        inner_layout_(A.layout().executor(), comm().split(works_), moves_.to().owned()) {
+        inner_layout_(layout_on(executor_of(A.layout()), comm().split(works_), moves_.to().owned())) {
     among_workers([&] { inner_layout_ = with_exchange(inner_layout_, options.exchange); });
     const Matrix<T> inner = moved("the matrix", A);
     const SolverHints<T> inner_hints = moved(hints);
@@ -70,7 +72,7 @@ class MovedSolver final : public Solver<T> {
   }
 
  private:
-  const Communicator& comm() const { return moves_.from().comm(); }
+  const Communicator& comm() const { return comm_of(moves_.from()); }
 
   Redistribution plan_moves(const Matrix<T>& A, const SolverOptions& options,
                             const SolverHints<T>& hints) const {
@@ -78,9 +80,9 @@ class MovedSolver final : public Solver<T> {
     const int hinted = near_null_space(A.layout(), hints).block_size;
     int block_size = named && named->integer() > 0 ? static_cast<int>(named->integer()) : hinted;
     if (block_size == 0 || A.rows() % block_size != 0) block_size = agree_on_block_size(A, profile(A), 0);
-    const RowGraph graph{*A.data().owned.pattern(), *A.data().ghost.pattern(), *A.data().halo};
+    const RowGraph graph{*data_of(A).owned.pattern(), *data_of(A).ghost.pattern(), *data_of(A).halo};
     const auto partition = by_metis_ ? partition_by_metis : partition_by_nonzeros;
-    return Redistribution::to_ranks(A.layout(), A.layout().executor(),
+    return Redistribution::to_ranks(A.layout(), executor_of(A.layout()),
                                     partition(graph, weights_, block_size));
   }
 
@@ -91,7 +93,7 @@ class MovedSolver final : public Solver<T> {
     try {
       if (works_) work();
     } catch (...) {
-      if (!inner_layout_.comm().meet(Communicator::patience_seconds)) throw;
+      if (!comm_of(inner_layout_).meet(Communicator::patience_seconds)) throw;
       error = std::current_exception();
     }
     comm().together([&] {
@@ -120,8 +122,9 @@ class MovedSolver final : public Solver<T> {
       for (LocalIndex row = 0; row < moves_.to().owned(); ++row) {
         if (moves_.origin(row) % unknowns == 0) nodes.push_back(moves_.origin(row) / unknowns);
       }
-      const Redistribution node_moves(points->layout(), inner_layout_.executor(), nodes);
-      const Layout layout(inner_layout_.executor(), inner_layout_.comm(), node_moves.to().owned());
+      const Redistribution node_moves(points->layout(), executor_of(inner_layout_), nodes);
+      const Layout layout =
+          layout_on(executor_of(inner_layout_), comm_of(inner_layout_), node_moves.to().owned());
       points = std::make_shared<const Vector<double>>(layout, node_moves.move(*points), points->columns());
     }
     return hints;
@@ -172,7 +175,7 @@ class TunedSolver final : public Solver<T> {
 template <class T>
 std::unique_ptr<Solver<T>> place_solver(const Matrix<T>& A, const SolverOptions& options,
                                         const SolverHints<T>& hints, const SolverMaker<T>& make) {
-  if (A.layout().comm().size() == 1 || A.rows() != A.columns()) return make(A, hints);
+  if (comm_of(A.layout()).size() == 1 || A.rows() != A.columns()) return make(A, hints);
   const Partition partition = options.ranks.partition;
   if (hints.product && partition != Partition::given && partition != Partition::automatic)
     fail("ranks.partition would move rows, but the caller's product works on them where they are; use given");
@@ -186,7 +189,7 @@ std::unique_ptr<Solver<T>> place_solver(const Matrix<T>& A, const SolverOptions&
     if (partition != Partition::automatic || std::ranges::min(weights) != std::ranges::max(weights))
       return std::make_unique<MovedSolver<T>>(A, options, hints, std::move(weights), make);
   }
-  if (options.exchange == A.layout().comm().exchange()) return make(A, hints);
+  if (options.exchange == comm_of(A.layout()).exchange()) return make(A, hints);
   return std::make_unique<TunedSolver<T>>(A, options.exchange, hints, make);
 }
 

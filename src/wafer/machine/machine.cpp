@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "core/fail.hpp"
+#include "core/json_text.hpp"
 
 namespace linden::wafer {
 
@@ -42,10 +43,7 @@ Machine built_in_machine(std::string_view name) {
 }
 
 Machine parse_machine(std::string_view text, const std::string& path) {
-  const Json json = Json::parse(text, path);
-  if (json.type() != Json::Type::object || !json.find("version"))
-    fail("{}: a machine file is a JSON object with a version, such as {{\"version\": 1}}", path);
-  return read_options<Machine>(json);
+  return read_options<Machine>(parse_machine_file(text, path));
 }
 
 Grid parse_grid(std::string_view text, const Machine& machine) {
