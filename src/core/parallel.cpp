@@ -3,6 +3,7 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <atomic>
 #include <exception>
 #include <numeric>
 
@@ -19,15 +20,27 @@ int parts_for(std::int64_t work) {
   return static_cast<int>(std::clamp<std::int64_t>(work / least_per_thread, 1, thread_count()));
 }
 
+int fine_parts_for(std::int64_t work) {
+  constexpr std::int64_t least_per_part = 1 << 19, most_per_thread = 8;
+  const int threads = parts_for(work);
+  if (threads == 1) return 1;
+  return threads *
+         static_cast<int>(std::clamp<std::int64_t>(work / least_per_part / threads, 1, most_per_thread));
+}
+
 void run_parts(int parts, void (*body)(const void*, int), const void* context) {
   if (parts == 1) return body(context, 0);
   std::vector<std::exception_ptr> errors(parts);
-#pragma omp parallel for schedule(static)
-  for (int part = 0; part < parts; ++part) {
-    try {
-      body(context, part);
-    } catch (...) {
-      errors[part] = std::current_exception();
+  std::atomic<int> taken = 0;
+#pragma omp parallel
+  {
+    const int threads = omp_get_num_threads();
+    for (int part = omp_get_thread_num(); part < parts; part = threads + taken++) {
+      try {
+        body(context, part);
+      } catch (...) {
+        errors[part] = std::current_exception();
+      }
     }
   }
   for (const std::exception_ptr& error : errors) {

@@ -29,7 +29,13 @@ class ThreadScope {
 /// How many threads `work` small operations are worth.
 int parts_for(std::int64_t work);
 
+/// Several parts for each thread, where the work is worth that. Equal entries seldom take equal time:
+/// cores differ, and so does the cost of fresh memory. Not for data that a solve will stream, which
+/// should be touched first by the thread that will read it.
+int fine_parts_for(std::int64_t work);
+
 /// Calls `body(context, part)` for each part, on all threads, and rethrows the first part's error.
+/// If there are more parts than threads, a thread takes the next as soon as it is free.
 void run_parts(int parts, void (*body)(const void*, int), const void* context);
 
 template <class Body>
@@ -51,6 +57,9 @@ void parallel_for(Index count, const Body& body) {
 std::vector<LocalIndex> split_rows(std::span<const Offset> offsets, int parts, LocalIndex alignment = 1);
 inline std::vector<LocalIndex> split_rows(std::span<const Offset> offsets) {
   return split_rows(offsets, parts_for(offsets.back() + std::ssize(offsets)));
+}
+inline std::vector<LocalIndex> split_rows_finely(std::span<const Offset> offsets) {
+  return split_rows(offsets, fine_parts_for(offsets.back() + std::ssize(offsets)));
 }
 
 /// Calls `body(part, begin, end)` for each range between two cuts.

@@ -9,7 +9,7 @@ namespace {
 /// A product costs many operations for each entry of its first factor.
 template <class T>
 std::vector<LocalIndex> product_cuts(const Csr<T>& first, int block_height) {
-  return split_rows(first.offsets(), parts_for(8 * first.nonzeros()), block_height);
+  return split_rows(first.offsets(), fine_parts_for(8 * first.nonzeros()), block_height);
 }
 
 template <class T>

@@ -133,7 +133,7 @@ std::uint64_t signed_hash(GlobalIndex i, GlobalIndex j, T value, T mirrored) {
 
 template <class RowHash>
 std::uint64_t sum_over_rows(std::span<const Offset> offsets, const RowHash& hash) {
-  const std::vector<LocalIndex> cuts = split_rows(offsets);
+  const std::vector<LocalIndex> cuts = split_rows_finely(offsets);
   std::vector<std::uint64_t> sums(cuts.size());
   for_each_range(cuts, [&](int part, LocalIndex begin, LocalIndex end) {
     std::uint64_t sum = 0;
@@ -147,7 +147,7 @@ std::uint64_t sum_over_rows(std::span<const Offset> offsets, const RowHash& hash
 
 template <class T>
 Profile profile(const Matrix<T>& A) {
-  const std::vector<LocalIndex> cuts = split_rows(data_of(A).owned.offsets());
+  const std::vector<LocalIndex> cuts = split_rows_finely(data_of(A).owned.offsets());
   const double unit = unit_of(data_of(A), 1000);
   std::vector<Tally> parts(cuts.size() - 1);
   for_each_range(cuts, [&](int part, LocalIndex begin, LocalIndex end) {

@@ -30,6 +30,17 @@ TEST(Parallel, VisitsEachIndexOnce) {
   }
 }
 
+TEST(Parallel, RunsEachPartOnceWhenThereAreMoreThanThreads) {
+  for (const int threads : {1, 3}) {
+    const ThreadScope scope(threads);
+    EXPECT_EQ(fine_parts_for(100), 1);
+    EXPECT_EQ(fine_parts_for(1 << 30), threads == 1 ? 1 : 24);
+    std::vector<int> runs(25);
+    for_each_part(25, [&](int part) { ++runs[part]; });
+    EXPECT_EQ(runs, std::vector(25, 1));
+  }
+}
+
 TEST(Parallel, RethrowsTheFirstPartsError) {
   const auto work = [](int part) {
     if (part > 1) throw InputError("part " + std::to_string(part));

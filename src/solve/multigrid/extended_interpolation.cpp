@@ -125,7 +125,8 @@ Joined<T> extended_interpolation(const Joined<T>& A, const Strength& strength, c
       truncation.write(weights, diagonal, writer);
     }
   };
-  return {A.layout, build_rows<T>(split_rows(block.offsets()), direct.columns(), write), extended.halo};
+  return {A.layout, build_rows<T>(split_rows_finely(block.offsets()), direct.columns(), write),
+          extended.halo};
 }
 
 #define INSTANTIATE(T) \

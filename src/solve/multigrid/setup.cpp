@@ -24,7 +24,7 @@ template <class T>
 RowSizes<T> measure_rows(const Joined<T>& joined) {
   const Csr<T>& A = joined.block;
   RowSizes<T> sizes{HostVector<T>(A.rows()), HostVector<Real<T>>(A.rows()), 1};
-  const std::vector<LocalIndex> cuts = split_rows(A.offsets());
+  const std::vector<LocalIndex> cuts = split_rows_finely(A.offsets());
   std::vector<double> bounds(cuts.size(), 1);
   for_each_range(cuts, [&](int part, LocalIndex begin, LocalIndex end) {
     Real<T> bound = 1;

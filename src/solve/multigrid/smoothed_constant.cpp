@@ -56,7 +56,7 @@ Joined<T> smoothed_constant(const Joined<T>& A, const Strength& strength, const 
       sum.flush(writer);
     }
   };
-  return {A.layout, build_rows<T>(split_rows(block.offsets()), columns, write), aggregates.halo};
+  return {A.layout, build_rows<T>(split_rows_finely(block.offsets()), columns, write), aggregates.halo};
 }
 
 #define INSTANTIATE(T)                                                         \

@@ -107,8 +107,8 @@ Joined<T> smoothed_modes(const Joined<T>& A, std::span<const T> diagonal, const 
     });
   };
   return {A.layout,
-          build_rows<T>(split_rows(A.block.offsets(), parts_for(A.block.nonzeros()), size), halo->extent(),
-                        write),
+          build_rows<T>(split_rows(A.block.offsets(), fine_parts_for(A.block.nonzeros()), size),
+                        halo->extent(), write),
           halo};
 }
 

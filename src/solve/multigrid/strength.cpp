@@ -15,7 +15,7 @@ Strength weigh(const Csr<T>& A, std::span<const T> diagonal, const HostVector<do
                const std::shared_ptr<const Halo>& halo, float threshold) {
   Strength strength{A.pattern(), halo, HostVector<std::uint8_t>(A.nonzeros()),
                     HostVector<float>(halo->extent()), threshold};
-  for_each_range(split_rows(A.offsets()), [&](int /*part*/, LocalIndex begin, LocalIndex end) {
+  for_each_range(split_rows_finely(A.offsets()), [&](int /*part*/, LocalIndex begin, LocalIndex end) {
     std::vector<float> couplings;
     const double* scales = scale.data();
     for (LocalIndex row = begin; row < end; ++row) {

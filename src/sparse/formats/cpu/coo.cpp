@@ -1,5 +1,6 @@
 #include <numeric>
 
+#include "core/prefetch.hpp"
 #include "sparse/formats/cpu/formats.hpp"
 
 namespace linden::cpu {
@@ -49,6 +50,9 @@ class TiledCoordinates final : public TunedProduct<T> {
     for (LocalIndex row = begin; row < end; ++row) {
       for (Offset k = A.begin(row), stop = A.end(row); k < stop; ++k) {
         const Offset to = next[tile_of(k)]++;
+        // Each tile is a stream of its own: more than the processor follows.
+        prefetch(entries_.data(), to + 32);
+        prefetch(values_.data(), to + 16);
         entries_[to] = {static_cast<std::uint16_t>(row - begin),
                         static_cast<std::uint16_t>(A.index(k) & (tile_width - 1))};
         values_[to] = A.value(k);
