@@ -1,6 +1,7 @@
 #include <nanobind/stl/string.h>
 
 #include "comm/communicator.hpp"
+#include "comm/where.hpp"
 #include "linden/error.hpp"
 #include "python/native.hpp"
 
@@ -15,7 +16,7 @@ NB_MODULE(_native, module) {
   // Always this process alone: under a launcher, each process has a system of its own.
   nb::class_<Context>(module, "Context").def("__init__", [](Context* self, std::string backend, int threads) {
     const ThreadScope callers;
-    new (self) Context(Communicator(), {std::move(backend), threads});
+    new (self) Context(context_on(Communicator(), {std::move(backend), threads}));
   });
 
   python::add_solvers(module);
