@@ -108,7 +108,7 @@ class Sample final : public Command {
   }
 
   Exit run(const Invocation& invocation) override {
-    if (samples_) options_.samples = *whole_number("--samples", samples_, 0);
+    options_.samples = whole_number("--samples", samples_, 0);
     if (seed_) options_.seed = *whole_number("--seed", seed_, 0);
     options_.keep_checkpoint = !options_.checkpoint.empty();
     if (options_.checkpoint.empty())
