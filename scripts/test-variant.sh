@@ -25,5 +25,6 @@ if [[ $name == aarch64 ]]; then
 else
   cmake -S . "${flags[@]}"
   cmake --build "$folder" --parallel "$jobs"
+  [[ $name != mpich ]] || export LD_PRELOAD=$PWD/$folder/tests/libyield_when_idle.so
   ctest --test-dir "$folder" --output-on-failure
 fi

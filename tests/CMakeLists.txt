@@ -53,6 +53,8 @@ if(LINDEN_WITH_MPI)
   endfunction()
   linden_test_on_ranks(library_on_2_ranks 2 cpu,emulated)
   linden_test_on_ranks(library_on_3_ranks 3 reference,cpu)
+  add_library(yield_when_idle MODULE comm/yield_when_idle.cpp)
+  target_link_libraries(yield_when_idle PRIVATE ${CMAKE_DL_LIBS})
 endif()
 
 # The command and the examples, run as a user would run them.

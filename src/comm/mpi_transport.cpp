@@ -32,6 +32,9 @@ MPI_Op operation(Combine how) {
   return how == Combine::sum ? MPI_SUM : how == Combine::max ? MPI_MAX : MPI_MIN;
 }
 
+/// `MPI_Abort` may leave through `exit`, whose handlers must then not wait for the other ranks.
+bool aborting = false;
+
 bool finalized() {
   int done = 0;
   MPI_Finalized(&done);
@@ -257,7 +260,9 @@ class MpiTransport final : public Transport {
   }
 
   [[noreturn]] void abort(int status) const override {
-    MPI_Abort(comm_, status);
+    aborting = true;
+    // On any other communicator MPICH has each rank call `exit` from inside MPI, and the status is lost.
+    MPI_Abort(MPI_COMM_WORLD, status);
     std::_Exit(status);
   }
 
@@ -293,7 +298,7 @@ std::shared_ptr<const Transport> mpi_world() {
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
     std::atexit([] {
-      if (!finalized()) MPI_Finalize();
+      if (!aborting && !finalized()) MPI_Finalize();
     });
   }
   MPI_Comm own = MPI_COMM_NULL;
