@@ -33,6 +33,15 @@ CALLS: dict[str, Callable[[Any, Any, int], Any]] = {
 }
 
 
+def touch_free_memory() -> None:
+    np.ones(2 << 30, np.uint8)
+
+
+# A virtual machine may hand idle memory back to its host, and then pays dearly for the first touch.
+# Left to chance, that decides the race, so both sides start from each state in turn.
+MEMORY: dict[str, Callable[[], None]] = {"just used": touch_free_memory, "idle": lambda: time.sleep(8)}
+
+
 def time_call(name: str, path: Path, cores: int) -> float:
     a, b = petsc_files.read_system(path)
     start = time.perf_counter()
@@ -49,20 +58,25 @@ def run_heat(system: System, settings: race.Settings) -> list[list[str]]:
         words = [sys.executable, __file__, "--call", name, str(system.path), str(settings.cores)]
         return float(json.loads(subprocess.check_output(words)))
 
-    command, python = [], []
-    for _ in range(settings.repeats):
-        report = programs.linden(settings.cores, "solve", system.path, "--backend", "cpu")
-        command.append(report["seconds"]["setup"] + report["seconds"]["solve"])
-        python.append(call("linden.solve"))
-    times = {"linden.solve": min(python), "the command": min(command)}
-    peers = [name for name in CALLS if name not in times]
-    times |= {
-        name: call(name) for name in peers if name != "spsolve" or report["rows"] <= MOST_ROWS_FOR_SPSOLVE
-    }
-    return [
-        [system.name, f"{report['rows']:,}", name, f"{seconds:.3g}", f"{seconds / min(python):.2f}"]
-        for name, seconds in times.items()
-    ]
+    rows = []
+    for memory, prepare in MEMORY.items():
+        command, python = [], []
+        for _ in range(settings.repeats):
+            prepare()
+            report = programs.linden(settings.cores, "solve", system.path, "--backend", "cpu")
+            command.append(report["seconds"]["setup"] + report["seconds"]["solve"])
+            prepare()
+            python.append(call("linden.solve"))
+        times = {"linden.solve": min(python), "the command": min(command)}
+        for name in CALLS if prepare is touch_free_memory else ():
+            if name not in times and (name != "spsolve" or report["rows"] <= MOST_ROWS_FOR_SPSOLVE):
+                prepare()
+                times[name] = call(name)
+        rows += [
+            [system.name, f"{report['rows']:,}", memory, name, f"{spent:.3g}", f"{spent / min(python):.2f}"]
+            for name, spent in times.items()
+        ]
+    return rows
 
 
 def main() -> None:
@@ -80,7 +94,7 @@ def main() -> None:
     race.print_heading(
         "One call from Python", settings, [f"SciPy {scipy.__version__}", f"PyAMG {pyamg.__version__}"]
     )
-    race.print_table(["System", "Rows", "Solver", "Seconds", "Over linden.solve"], rows)
+    race.print_table(["System", "Rows", "Free memory", "Solver", "Seconds", "Over linden.solve"], rows)
 
 
 if __name__ == "__main__":
