@@ -42,6 +42,11 @@ def touch_free_memory() -> None:
 MEMORY: dict[str, Callable[[], None]] = {"just used": touch_free_memory, "idle": lambda: time.sleep(8)}
 
 
+def peers_for(rows: int) -> list[str]:
+    peers = [name for name in CALLS if name != "linden.solve"]
+    return [name for name in peers if name != "spsolve" or rows <= MOST_ROWS_FOR_SPSOLVE]
+
+
 def time_call(name: str, path: Path, cores: int) -> float:
     a, b = petsc_files.read_system(path)
     start = time.perf_counter()
@@ -68,8 +73,8 @@ def run_heat(system: System, settings: race.Settings) -> list[list[str]]:
             prepare()
             python.append(call("linden.solve"))
         times = {"linden.solve": min(python), "the command": min(command)}
-        for name in CALLS if prepare is touch_free_memory else ():
-            if name not in times and (name != "spsolve" or report["rows"] <= MOST_ROWS_FOR_SPSOLVE):
+        if memory == "just used":
+            for name in peers_for(report["rows"]):
                 prepare()
                 times[name] = call(name)
         rows += [

@@ -122,7 +122,7 @@ const Executor& executor_of(const Context& context, const Subject& subject, cons
     const double rows_of_a_rank = std::min(stencil->rows() / plan.ranks.front(), 2e9);
     return executor_for(context, std::llround(rows_of_a_rank) * context.ranks());
   }
-  return executor_of((subject.index() == 1 ? std::get<1>(subject).layout() : std::get<2>(subject).layout()));
+  return executor_of(subject.index() == 1 ? std::get<1>(subject).layout() : std::get<2>(subject).layout());
 }
 
 std::vector<Curve> measure_scaling(const Context& context, const Subject& subject, const StudyPlan& plan) {
