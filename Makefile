@@ -7,14 +7,17 @@ PREFIX ?= /usr/local
 ARGS ?=
 # The benchmarks need SciPy, which Debian installs for its own Python.
 PYTHON ?= /usr/bin/python3
-# The device back ends that `test` compiles and links, with or without a device.
-DEVICES ?= cuda hip
+# The device back ends that `test` compiles and links, with or without a device: by default those whose
+# compiler is installed. Naming one fetches its compiler, or fails.
+TESTED_DEVICES := cuda hip
+DEVICES ?= $(shell scripts/device-compiler.sh --installed $(TESTED_DEVICES))
+NOT_COMPILED = $(filter-out $(DEVICES),$(TESTED_DEVICES))
 
-BENCHMARKS := $(addprefix bench-,spmv solvers reuse ranks handover python files assembly sampling \
-                                 roofline scaling model wafer linpack)
+BENCHMARKS := $(addprefix bench-,spmv solvers applications direct reuse ranks handover python files assembly \
+                                 threads sampling roofline scaling model wafer linpack)
 
 .PHONY: all library run install package docs picture clean configure-checked lint format
-.PHONY: test test-install test-clang test-mpich test-no-mpi test-aarch64 test-sycl sanitize fuzz gpu-check
+.PHONY: test test-install test-clang test-mpich test-no-mpi test-aarch64 test-sycl sanitize sanitize-threads fuzz gpu-check
 .PHONY: bench $(BENCHMARKS) check-model
 .NOTPARALLEL:
 
@@ -37,6 +40,7 @@ configure-checked:
 test: configure-checked
 	cmake --build build --parallel $(JOBS) --target $(DEVICES:%=linden_%) all
 	ctest --preset release
+	$(if $(NOT_COMPILED),@echo 'Device back ends not compiled: $(NOT_COMPILED). To add them: make test DEVICES="$(TESTED_DEVICES)"')
 
 test-sycl: DEVICES = sycl
 test-sycl: configure-checked
@@ -47,6 +51,12 @@ sanitize:
 	cmake --preset sanitize
 	cmake --build build-sanitize --parallel $(JOBS)
 	ctest --preset sanitize
+
+sanitize-threads:
+	@scripts/install-deps.sh build test clang
+	cmake --preset sanitize-threads
+	cmake --build build-sanitize-threads --parallel $(JOBS) --target linden_tests
+	ctest --preset sanitize-threads
 
 fuzz: all
 	@scripts/install-deps.sh fuzz
@@ -83,9 +93,13 @@ picture: all
 
 bench: $(BENCHMARKS) check-model
 
-bench-spmv bench-solvers bench-assembly bench-ranks bench-linpack: bench-%: all
+bench-spmv bench-solvers bench-applications bench-assembly bench-ranks bench-linpack: bench-%: all
 	@scripts/install-deps.sh bench
 	$(PYTHON) benchmarks/$*.py $(ARGS)
+
+bench-direct: library
+	@scripts/install-deps.sh bench
+	$(PYTHON) benchmarks/direct.py $(ARGS)
 
 bench-files: all
 	@scripts/install-deps.sh bench
@@ -96,6 +110,11 @@ bench-reuse: all
 	@scripts/install-deps.sh bench
 	@cmake --build build --parallel $(JOBS) --target bench_reuse
 	$(PYTHON) benchmarks/reuse.py $(ARGS)
+
+bench-threads: all
+	@scripts/install-deps.sh bench
+	@cmake --build build --parallel $(JOBS) --target bench_threads
+	$(PYTHON) benchmarks/busiest_thread.py $(ARGS)
 
 bench-sampling: all
 	@scripts/install-deps.sh bench
@@ -115,11 +134,11 @@ bench-scaling: all
 bench-model: all
 	$(PYTHON) benchmarks/scaling_model.py
 
-check-model:
+check-model: all
 	@scripts/install-deps.sh build smpi
-	@test -f build/smpi/build.ninja || cmake -S benchmarks/smpi -B build/smpi -G Ninja
-	@cmake --build build/smpi --parallel $(JOBS)
-	$(PYTHON) benchmarks/smpi/check.py build/smpi/on_smpi.so $(ARGS)
+	@cmake build >/dev/null
+	@cmake --build build --parallel $(JOBS) --target on_smpi
+	$(PYTHON) benchmarks/smpi/check.py build/benchmarks/smpi/on_smpi.so $(ARGS)
 
 bench-wafer: all
 	build/linden wafer sweep $(ARGS)

@@ -15,6 +15,8 @@ WORK = BUILD / "benchmarks"
 ANSWER = WORK / "answer.petsc"
 MKL = WORK / "mkl"
 MKL_PACKAGE = "mkl-devel=2025"
+PETSC = WORK / "petsc"
+PETSC_PACKAGES = ("petsc>=3.24=real*", "openmpi")
 ALLOW_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 
 Report: TypeAlias = dict[str, Any]
@@ -38,10 +40,11 @@ def run(command: list[Word], limit: float | None = None, /, **variables: str) ->
     return report
 
 
-def build_peer(name: str, compiler: str, flags: list[str]) -> Path:
-    source, program = HERE / "peers" / f"{name}.cpp", WORK / f"{name}_peer"
+def build_peer(name: str, compiler: str, flags: list[str], always: bool = False, suffix: str = "") -> Path:
+    source, program = HERE / "peers" / f"{name}.cpp", WORK / f"{name}{suffix}_peer"
     WORK.mkdir(parents=True, exist_ok=True)
-    if not program.exists() or program.stat().st_mtime < source.stat().st_mtime:
+    changed = max(path.stat().st_mtime for path in (source, *source.parent.glob("*.hpp")))
+    if always or not program.exists() or program.stat().st_mtime < changed:
         subprocess.run([compiler, "-std=c++20", "-O2", source, "-o", program, *flags], check=True)
     return program
 
@@ -50,11 +53,15 @@ def linden(cores: int, *words: Word) -> Report:
     return run([BUILD / "linden", *words, "--threads", str(cores), "--json", "-o", ANSWER])
 
 
-def petsc(cores: int, *words: Word, limit: float | None = None) -> Report:
-    """A rank on each core."""
-    flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "PETSc"], text=True).split()
-    program = build_peer("petsc", "mpicxx", flags)
-    launcher = ["mpirun", "--oversubscribe", "-n", str(cores)]
+def petsc(cores: int, *words: Word, limit: float | None = None, current: bool = False) -> Report:
+    """A rank on each core: of the system's PETSc, or of the `current` one, which brings its own MPI."""
+    if current:
+        flags = [f"-I{PETSC}/include", f"-L{PETSC}/lib", f"-Wl,-rpath,{PETSC}/lib", "-lpetsc", "-lmpi"]
+        program = build_peer("petsc", "c++", ["-DOMPI_SKIP_MPICXX", *flags], suffix="_current")
+    else:
+        flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "PETSc"], text=True).split()
+        program = build_peer("petsc", "mpicxx", flags)
+    launcher: list[Word] = [PETSC / "bin" / "mpirun" if current else "mpirun", "--oversubscribe", "-n", str(cores)]
     return run([*launcher, program, *words, "-answer", ANSWER], limit, OMP_NUM_THREADS="1", **ALLOW_ROOT)
 
 
@@ -66,19 +73,29 @@ def dolfinx(cores: int, *words: Word) -> Report:
 
 
 @cache
-def has_mkl() -> bool:
-    """Installs MKL under build/ if it can."""
-    if (MKL / "include" / "mkl.h").exists():
+def install(name: str, prefix: Path, *packages: str) -> bool:
+    """Installs a peer from conda-forge, unless it is there. Returns whether it is."""
+    if (prefix / "include").exists():
         return True
     if not shutil.which("micromamba"):
-        print("Skipping MKL: it comes from conda-forge, and micromamba is not installed.", file=sys.stderr)
+        print(
+            f"Skipping {name}: it comes from conda-forge, and micromamba is not installed.", file=sys.stderr
+        )
         return False
-    print(f"Installing {MKL_PACKAGE} from conda-forge into {MKL}", file=sys.stderr)
-    command = ["micromamba", "create", "-qy", "--prefix", str(MKL), "--channel", "conda-forge", MKL_PACKAGE]
+    print(f"Installing {packages[0]} from conda-forge into {prefix}", file=sys.stderr)
+    command = ["micromamba", "create", "-qy", "--prefix", str(prefix), "--channel", "conda-forge", *packages]
     installed = subprocess.run(command, stdout=sys.stderr, check=False).returncode == 0
     if not installed:
-        print("Skipping MKL: micromamba could not install it.", file=sys.stderr)
+        print(f"Skipping {name}: micromamba could not install it.", file=sys.stderr)
     return installed
+
+
+def has_current_petsc() -> bool:
+    return install("the current PETSc", PETSC, *PETSC_PACKAGES)
+
+
+def has_mkl() -> bool:
+    return install("MKL", MKL, MKL_PACKAGE)
 
 
 def mkl(cores: int, system: Path, descriptor: str) -> Report:

@@ -21,11 +21,7 @@ class Settings:
     cores: int
 
 
-def parse_settings(
-    description: str | None,
-    default_names: Iterable[str] = systems.KINDS,
-    kinds: Iterable[str] = systems.KINDS,
-) -> Settings:
+def settings_parser(description: str | None, kinds: Iterable[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("names", nargs="*", metavar="SYSTEM", help=f"of {', '.join(kinds)}")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the number of rows")
@@ -33,12 +29,29 @@ def parse_settings(
         "--repeats", type=int, default=2, help="runs of each program, of which the best counts"
     )
     parser.add_argument("--cores", type=int, default=len(os.sched_getaffinity(0)), help="for every program")
-    args = parser.parse_args()
+    return parser
+
+
+def checked_settings(
+    parser: argparse.ArgumentParser,
+    args: argparse.Namespace,
+    default_names: Iterable[str],
+    kinds: Iterable[str],
+) -> Settings:
     if unknown := set(args.names) - set(kinds):
         parser.error(f"there is no system {unknown.pop()}")
     if not (args.scale >= 0.001 and args.repeats >= 1 and args.cores >= 1):
         parser.error("--scale must be at least 0.001, and --repeats and --cores at least 1")
     return Settings(args.names or list(default_names), args.scale, args.repeats, args.cores)
+
+
+def parse_settings(
+    description: str | None,
+    default_names: Iterable[str] = systems.KINDS,
+    kinds: Iterable[str] = systems.KINDS,
+) -> Settings:
+    parser = settings_parser(description, kinds)
+    return checked_settings(parser, parser.parse_args(), default_names, kinds)
 
 
 def each_system(settings: Settings) -> Iterator[systems.System]:

@@ -6,6 +6,7 @@
 import json
 import statistics
 import subprocess
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -13,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 LINDEN = Path(__file__).resolve().parent.parent / "build" / "linden"
-Points = dict[int, dict[str, float]]
+Points = dict[int, dict[str, Any]]
 
 
 @cache
@@ -32,13 +33,11 @@ def weak(points: int, storage: str, machine: str = "jupiter", rows: str = "1e7")
     return curve(flags, storage=storage, order="overlapped")
 
 
-def on_eight(order: str, storage: str) -> dict[str, float]:
-    """27 points and ten million rows in all, on two nodes."""
-    return curve(
-        "stencil:27:215 --machine jupiter --ranks 8 --scaling strong --operations spmv",
-        storage=storage,
-        order=order,
-    )[8]
+def on_eight(order: str, storage: str) -> dict[str, Any]:
+    """27 points and ten million rows in all, on two nodes. The paper's plain order, unlike Linden's, waits
+    for its messages only after the launch, so the product hides their staging in both orders."""
+    flags = "stencil:27:215 --machine jupiter --ranks 8 --scaling strong --operations spmv"
+    return curve(flags + " --set machine.staging_seconds=0", storage=storage, order=order)[8]
 
 
 def idle_microseconds(storage: str) -> float:
@@ -46,10 +45,14 @@ def idle_microseconds(storage: str) -> float:
     return 1e6 * (point["seconds"] - point["kernel_seconds"])
 
 
-def fastest_count(operation: str, storage: str) -> float:
+def strong(operation: str, storage: str) -> Points:
     """27 points and 163 million rows, from four GPUs on."""
-    flags = "stencil:27:546 --machine jupiter --scaling strong --orders overlapped"
-    points = curve(flags, storage=storage, operation=operation)
+    flags = "stencil:27:546 --machine jupiter --scaling strong --orders overlapped --operations spmv,cg,gmres"
+    return curve(flags, storage=storage, operation=operation)
+
+
+def fastest_count(operation: str, storage: str) -> float:
+    points = strong(operation, storage)
     return min(points, key=lambda ranks: points[ranks]["seconds"])
 
 
@@ -64,6 +67,12 @@ class Figure:
     published: float
     predict: Callable[[str], float]
     fitted: str = ""
+    operation: str = "spmv"
+
+    def stated_error(self) -> float:
+        """What `bench scaling` prints beside its predictions."""
+        known = strong(self.operation, "csr")[4]["known_error"]
+        return float(known["published"] or known["strong_limit"] - 1)
 
 
 def rate(points: int, published: float, fitted: str = "") -> Figure:
@@ -91,6 +100,7 @@ FIGURES = [
     Figure("Idle GPU in the plain order, µs", 54, idle_microseconds, "message_seconds"),
     rate(27, 1.9, "product_efficiency"),
     efficiency((5, 7, 9), (8192,), 60, "jitter_seconds"),
+    Figure("JUPITER over JURECA (1.2 to 1.45)", 1.325, newer_hardware, "staging_seconds"),
     Figure(
         "Speed-up from overlap",
         1.2,
@@ -106,13 +116,17 @@ FIGURES = [
     rate(5, 1.2),
     rate(7, 1.0),
     rate(9, 1.4),
-    Figure("JUPITER over JURECA (1.2 to 1.45)", 1.325, newer_hardware),
-    Figure("GPUs on which CG is fastest", 64, lambda storage: fastest_count("cg", storage)),
-    Figure("GPUs on which GMRES is fastest", 32, lambda storage: fastest_count("gmres", storage)),
+    Figure("GPUs on which CG is fastest", 64, lambda storage: fastest_count("cg", storage), operation="cg"),
+    Figure(
+        "GPUs on which GMRES is fastest",
+        32,
+        lambda storage: fastest_count("gmres", storage),
+        operation="gmres",
+    ),
 ]
 
 
-def main() -> None:
+def main() -> int:
     print(
         "| Figure | Published | Predicted, CSR | Error | Predicted, Linden's format |\n|---|---|---|---|---|"
     )
@@ -120,7 +134,11 @@ def main() -> None:
         csr, own = figure.predict("csr"), figure.predict("linden")
         error = f"fits `{figure.fitted}`" if figure.fitted else f"{csr / figure.published - 1:+.0%}"
         print(f"| {figure.name} | {figure.published:.3g} | {csr:.3g} | {error} | {own:.3g} |")
+    beyond = [f.name for f in FIGURES if abs(f.predict("csr") / f.published - 1) > f.stated_error()]
+    for name in beyond:
+        print(f"Beyond the error that `bench scaling` states: {name}")
+    return 1 if beyond else 0
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

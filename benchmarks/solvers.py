@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -51,63 +52,86 @@ class Run:
         return [self.method, str(self.report["iterations"]), f"{self.seconds:.3g}"]
 
 
-def run_heat(system: System, settings: race.Settings) -> tuple[Run, Run]:
-    a, b = petsc_files.read_system(system.path)
+class Answers:
+    """Checks what the contestants write against one system."""
 
-    def residual() -> float:
-        return float(np.linalg.norm(b - a @ petsc_files.read_vector(programs.ANSWER)) / np.linalg.norm(b))
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.a, self.b = petsc_files.read_system(path)
 
-    def run_linden() -> Run:
-        nodes: list[programs.Word] = ["--coordinates", system.coordinates] if system.coordinates else []
-        report = programs.linden(settings.cores, "solve", system.path, "--backend", "cpu", *nodes)
-        if not residual() <= 1.01 * TOLERANCE:
-            sys.exit(f"{system.name}: Linden's answer leaves a residual of {residual():.2e}")
-        return Run(report["method"], report["seconds"]["setup"] + report["seconds"]["solve"], report)
+    def residual(self) -> float:
+        """Of the latest answer, relative to b."""
+        x = petsc_files.read_vector(programs.ANSWER)
+        return float(np.linalg.norm(self.b - self.a @ x) / np.linalg.norm(self.b))
 
-    def run_petsc(name: str, to_beat: list[Run]) -> list[Run]:
-        """The run, if it solved the system."""
-        method = "cg" if system.symmetric else "bcgs"
-        words: list[programs.Word] = ["-system", system.path, "-ksp_type", method, *CONFIGURATIONS[name]]
-        words += ["-ksp_rtol", str(TOLERANCE), "-ksp_pc_side", "left" if system.symmetric else "right"]
-        words += ["-coordinates", system.coordinates] if system.coordinates else []
-        words += ["-give_up_after", str(fastest(to_beat).seconds)] if to_beat else []
-        # A set-up cannot give up by itself. The margin is for starting the ranks and reading the file.
-        limit = fastest(to_beat).seconds + 2 + system.path.stat().st_size / 1e8 if to_beat else None
-        try:
-            report = programs.petsc(settings.cores, *words, limit=limit)
-        except subprocess.TimeoutExpired:
-            return []
-        solved = residual() <= PEER_ALLOWANCE * TOLERANCE
-        return [Run(f"{method} + {name}", report["seconds"], report)] if solved else []
 
+def run_linden(answers: Answers, cores: int, hints: list[programs.Word]) -> Run:
+    report = programs.linden(cores, "solve", answers.path, "--backend", "cpu", *hints)
+    if not (residual := answers.residual()) <= 1.01 * TOLERANCE:
+        sys.exit(f"{answers.path.stem}: Linden's answer leaves a residual of {residual:.2e}")
+    return Run(report["method"], report["seconds"]["setup"] + report["seconds"]["solve"], report)
+
+
+def run_petsc(
+    name: str, options: list[programs.Word], answers: Answers, cores: int, to_beat: list[Run], current: bool = False
+) -> list[Run]:
+    """The run, if it solved the system."""
+    words: list[programs.Word] = ["-system", answers.path, "-ksp_rtol", str(TOLERANCE), *options]
+    words += ["-give_up_after", str(fastest(to_beat).seconds)] if to_beat else []
+    # A set-up cannot give up by itself. The margin is for starting the ranks and reading the file.
+    limit = fastest(to_beat).seconds + 2 + answers.path.stat().st_size / 1e8 if to_beat else None
+    try:
+        report = programs.petsc(cores, *words, limit=limit, current=current)
+    except subprocess.TimeoutExpired:
+        return []
+    return [Run(name, report["seconds"], report)] if answers.residual() <= PEER_ALLOWANCE * TOLERANCE else []
+
+
+def run_heat(system: System, settings: race.Settings, releases: list[bool]) -> tuple[Run, list[Run]]:
+    """Linden's best run, and that of each release of PETSc: the system's (False) or the current one (True)."""
+    answers = Answers(system.path)
+    method, side = ("cg", "left") if system.symmetric else ("bcgs", "right")
+    hints: list[programs.Word] = ["--coordinates", system.coordinates] if system.coordinates else []
+    shared: list[programs.Word] = ["-ksp_type", method, "-ksp_pc_side", side]
+    shared += ["-coordinates", system.coordinates] if system.coordinates else []
     ours: list[Run] = []
-    theirs: list[Run] = []
+    theirs: dict[bool, list[Run]] = {current: [] for current in releases}
     for _ in range(settings.repeats):
-        ours.append(run_linden())
+        ours.append(run_linden(answers, settings.cores, hints))
         for name in sorted(CONFIGURATIONS, key=lambda name: name != FAVOURITES.get(system.name)):
-            theirs += run_petsc(name, theirs)
-    if not theirs:
+            options = [*shared, *CONFIGURATIONS[name]]
+            for current, runs in theirs.items():
+                runs.extend(run_petsc(f"{method} + {name}", options, answers, settings.cores, runs, current))
+    if not all(theirs.values()):
         sys.exit(f"{system.name}: no configuration of PETSc reached the tolerance")
-    return fastest(ours), fastest(theirs)
+    return fastest(ours), [fastest(runs) for runs in theirs.values()]
 
 
 def fastest(runs: list[Run]) -> Run:
     return min(runs, key=lambda run: run.seconds)
 
 
-def main() -> None:
-    settings = race.parse_settings(__doc__)
-    heats = {system.name: run_heat(system, settings) for system in race.each_system(settings)}
+def print_race(title: str, peers: str, heats: dict[str, tuple[Run, Run]], settings: race.Settings) -> None:
     leads = {name: theirs.seconds / ours.seconds for name, (ours, theirs) in heats.items()}
     rows = [
         [name, f"{ours.report['rows']:,}", *ours.cells(), *theirs.cells(), race.speedup(leads[name])]
         for name, (ours, theirs) in heats.items()
     ]
+    worst = min(leads, key=lambda name: leads[name])
     rows.append(["**geometric mean**", *[""] * 7, race.speedup(*leads.values())])
-    versions = (theirs.report["version"] for _, theirs in heats.values())
-    race.print_heading(f"Set-up plus solve, to {TOLERANCE:g}", settings, versions)
+    rows.append([f"**worst case,** {worst}", *[""] * 7, race.speedup(leads[worst])])
+    race.print_heading(title, settings, (theirs.report["version"] for _, theirs in heats.values()))
     each = ["Iterations", "Seconds"]
-    race.print_table(["System", "Rows", "Linden", *each, "Best of PETSc and hypre", *each, "Speed-up"], rows)
+    race.print_table(["System", "Rows", "Linden", *each, peers, *each, "Speed-up"], rows)
+
+
+def main() -> None:
+    settings = race.parse_settings(__doc__)
+    releases = [False, True] if programs.has_current_petsc() else [False]
+    heats = {system.name: run_heat(system, settings, releases) for system in race.each_system(settings)}
+    for n in range(len(releases)):
+        pairs = {name: (ours, theirs[n]) for name, (ours, theirs) in heats.items()}
+        print_race(f"Set-up plus solve, to {TOLERANCE:g}", "Best of PETSc and hypre", pairs, settings)
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ from petsc_files import Array, Sparse
 class Generated:
     matrix: Sparse
     coordinates: Array | None = None
+    gradient: Sparse | None = None  # For edge elements: edges by nodes.
 
 
 def kron_all(factors: list[Sparse]) -> Sparse:

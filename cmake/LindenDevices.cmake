@@ -32,13 +32,16 @@ function(linden_device_backend name)
     endif()
   endforeach()
 
+  cmake_path(GET backend_SOURCE EXTENSION extension)
+  set(source "${CMAKE_CURRENT_BINARY_DIR}/${name}_kernels${extension}")
+  linden_device_source("${source}" "${CMAKE_CURRENT_SOURCE_DIR}/${backend_SOURCE}")
   set(object "${CMAKE_CURRENT_BINARY_DIR}/${name}.o")
   set(library "${LINDEN_DEVICE_DIRECTORY}/liblinden_${name}.so")
   add_custom_command(OUTPUT "${object}"
     COMMAND "${compiler}" -std=c++20 -O3 -DNDEBUG ${backend_FLAGS}
-            "-I${PROJECT_SOURCE_DIR}/include" "-I${PROJECT_SOURCE_DIR}/src"
-            -MD -MF "${object}.d" -c "${CMAKE_CURRENT_SOURCE_DIR}/${backend_SOURCE}" -o "${object}"
-    DEPENDS "${backend_SOURCE}" DEPFILE "${object}.d" COMMENT "Compiling the ${name} back end" VERBATIM)
+            "-I${PROJECT_SOURCE_DIR}/include" "-I${PROJECT_SOURCE_DIR}/src" "-I${PROJECT_SOURCE_DIR}/apps"
+            -MD -MF "${object}.d" -c "${source}" -o "${object}"
+    DEPENDS "${source}" DEPFILE "${object}.d" COMMENT "Compiling the ${name} back end" VERBATIM)
   list(POP_FRONT backend_LINK linker)
   add_custom_command(OUTPUT "${library}"
     COMMAND "${CMAKE_COMMAND}" -E make_directory "${LINDEN_DEVICE_DIRECTORY}"

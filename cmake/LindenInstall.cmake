@@ -40,6 +40,6 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # These are loaded on first use, so no scan of the binaries finds them.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libsuperlu5, libopenblas0-openmp")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libopenblas0-openmp")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS openmpi-bin)
 include(CPack)

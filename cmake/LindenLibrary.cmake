@@ -3,7 +3,7 @@
 add_library(linden_shared SHARED)
 add_library(Linden::linden ALIAS linden_shared)
 # The folders with public functions go in whole; of the others, what those need.
-foreach(folder core comm sparse io solve host fem dense c)
+foreach(folder core comm sparse io solve subassembled fem sampling dense c)
   if(TARGET linden_${folder})
     target_sources(linden_shared PRIVATE $<TARGET_OBJECTS:linden_${folder}>)
   endif()

@@ -1,21 +1,25 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-# The host code runs MPI itself.
+# The subassembled example runs MPI itself.
 if(LINDEN_WITH_MPI)
   set(MPI_CXX_SKIP_MPICXX ON)
   find_package(MPI REQUIRED COMPONENTS CXX)
 else()
-  list(FILTER sources EXCLUDE REGEX "host_code")
+  list(FILTER sources EXCLUDE REGEX "subassembled")
 endif()
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
   add_executable(example_${name} ${source})
   set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
-  target_link_libraries(example_${name} PRIVATE $<IF:$<STREQUAL:${name},own_equation>,Linden::internals,Linden::linden>)
+  target_link_libraries(example_${name} PRIVATE Linden::linden)
   linden_compile_options(example_${name})
 endforeach()
 if(LINDEN_WITH_MPI)
-  target_link_libraries(example_host_code PRIVATE MPI::MPI_CXX)
+  target_link_libraries(example_subassembled PRIVATE MPI::MPI_CXX)
 endif()
+# Each of these checks its own result.
+foreach(name own_preconditioner matrix_free stokes adjoint)
+  add_test(NAME example_${name} COMMAND example_${name})
+endforeach()
 
 if(LINDEN_SANITIZE)  # gfortran cannot link clang's sanitizers.
   return()

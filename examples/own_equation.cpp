@@ -1,5 +1,5 @@
 // Assembles an equation of your own: Bratu's problem, -∇²u = λ exp(u) with u = 0 around the unit square,
-// by Newton's method. It runs on threads, SIMD lanes and ranks; compile it with -O3 -march=native for speed.
+// by Newton's method. It runs on threads and ranks.
 //
 //   build/examples/own_equation --threads 4
 
@@ -8,45 +8,40 @@
 #include <cmath>
 #include <iostream>
 
-#include "comm/where.hpp"
-#include "fem/assembly/custom.hpp"
-#include "mesh/box.hpp"
-
 namespace {
 
-/// The physics at a point, linearized about the last u. Each number here is a pack of SIMD lanes.
-struct Bratu {
-  double lambda;
+const char* const square = R"({
+  "mesh": {"box": {"cells": [32, 32], "element": "quad9"}},
+  "boundaries": {"xmin": {"value": 0}, "xmax": {"value": 0}, "ymin": {"value": 0}, "ymax": {"value": 0}}
+})";
 
-  void operator()(const auto& at, auto& terms) const {
-    const auto heat = lambda * at.each([](double u) { return std::exp(u); }, at.u());
-    for (int d = 0; d < terms.dimension; ++d) terms.diffusion[d][d] += 1;
-    terms.reaction -= heat;
-    terms.source += heat * (1 - at.u());
-  }
-};
+/// The physics at a point, linearized about the last u.
+void bratu(const linden::EquationPoint& at, linden::EquationTerms& terms) {
+  constexpr double lambda = 6;
+  const double heat = lambda * std::exp(at.u);
+  for (int d = 0; d < 2; ++d) terms.diffusion[d][d] = 1;
+  terms.reaction = -heat;
+  terms.source = heat * (1 - at.u);
+}
 
 }  // namespace
 
 int main(int argc, char** argv) try {
   using namespace linden;
   const Context ctx(argc, argv);
-  const Mesh mesh =
-      make_box(Executor::cpu(), comm_of(ctx), {.element = ElementType::quad9, .cells = {32, 32}});
-  TransportAssembler assembler(mesh, {.materials = {Material{}}, .fixed = {0, 1, 2, 3}});
-  const std::vector<double> zeros(assembler.fixed_nodes().size());
+  EquationAssembler assembler(ctx, Json::parse(square));
 
-  Vector<double> b(mesh.layout()), u(mesh.layout(), 0.0);
-  const TransportState state{.u = &u, .fixed_values = zeros};
+  Vector<double> b(assembler.layout()), u(assembler.layout(), 0.0);
   for (int step = 0; step < 20; ++step) {
-    const Matrix<double> A = assemble_equation<2>(assembler, Bratu{.lambda = 6}, state, b);
+    const Matrix<double> A = assembler.assemble(bratu, {.u = &u}, b);
     const Result result = make_solver(A, ctx.options())->solve(b, u);
     if (!result.converged()) break;
     if (result.iterations > 0) continue;  // With none, u already solved its own linearization.
-    ctx.out() << "mean of u: " << assembler.integrate(Formula::of(variable::u), state) << '\n';
+    const double mean = assembler.integrate("u", u);
+    ctx.out() << "converged; mean of u: " << mean << '\n';
     return 0;
   }
-  ctx.out() << "Newton's method did not converge\n";
+  ctx.out() << "Newton's method failed\n";
   return 1;
 } catch (const linden::Error& error) {
   std::cerr << error.what() << '\n';

@@ -14,11 +14,12 @@ groups[build]="
   libfast-float-dev
   libfmt-dev
   libhwloc-dev
+  libicu-dev
   libmetis-dev
   libopenblas-openmp-dev
   libopenmpi-dev
+  libpng-dev
   librandom123-dev
-  libsuperlu-dev
   ninja-build
   nlohmann-json3-dev
   openmpi-bin
@@ -28,6 +29,7 @@ groups[test]="
   chromium
   gfortran
   libgtest-dev
+  libmumps-dev
   python3
 "
 groups[install]="
@@ -74,6 +76,14 @@ groups[fuzz]="
 groups[smpi]="
   libsimgrid-dev
   python3
+"
+# No target needs these. They are for profiling, quick links, other readers of meshes, and trying a bare root.
+groups[develop]="
+  debootstrap
+  linux-perf
+  mold
+  python3-meshio
+  time
 "
 groups[bench]="
   gmsh

@@ -16,7 +16,7 @@ options=" $* "
 scripts/install-deps.sh build test install
 away=$(mktemp -d)
 trap 'rm -rf "$away"' EXIT
-cp tests/install/* examples/solve.{cpp,c,f90,py} "$away"
+cp tests/install/* tests/released/program.py examples/solve.{cpp,c,f90,py} examples/{own_equation,own_preconditioner,matrix_free,stokes,adjoint}.cpp "$away"
 cp -r tests/python "$away/python"
 printf '%s\n' '%%MatrixMarket matrix coordinate real symmetric' '2 2 3' '1 1 2' '2 1 -1' '2 2 2' >"$away/system.mtx"
 
@@ -40,7 +40,8 @@ use_package() {
   local prefix=$1 language sources source
   converges "$prefix/bin/linden" solve stencil:7:30
   converges "$prefix/bin/linden" solve stencil:5:20 --set preconditioner=lu
-  for language in "CXX solve.cpp;interface.cpp" "C solve.c" "Fortran solve.f90"; do
+  for language in "CXX solve.cpp;interface.cpp;own_equation.cpp;own_preconditioner.cpp;matrix_free.cpp;stokes.cpp;adjoint.cpp" \
+    "C solve.c" "Fortran solve.f90"; do
     read -r language sources <<<"$language"
     as_user cmake --fresh -G Ninja -B "$language" -DLANGUAGE="$language" -DSOURCES="$sources" \
       -DCMAKE_PREFIX_PATH="$prefix" --log-level=warning >/dev/null
@@ -59,6 +60,7 @@ use_wheel() {
   CMAKE_BUILD_PARALLEL_LEVEL=$jobs "$away/venv/bin/pip" install --quiet --disable-pip-version-check "$@"
   converges venv/bin/linden solve stencil:7:30
   converges venv/bin/python solve.py
+  as_user venv/bin/python -B program.py
   as_user venv/bin/python -B -m unittest discover --start-directory python
 }
 

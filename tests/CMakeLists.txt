@@ -5,8 +5,9 @@ find_package(ZLIB REQUIRED)
 # One program holds the tests of the library; `tests/` mirrors `src/`.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(linden_tests ${sources})
-target_link_libraries(linden_tests PRIVATE linden_library linden_c linden_bench linden_wafer GTest::gtest ZLIB::ZLIB)
+target_link_libraries(linden_tests PRIVATE linden_library linden_c linden_bench linden_linpack linden_wafer GTest::gtest ZLIB::ZLIB)
 target_include_directories(linden_tests PRIVATE .)
+target_link_options(linden_tests PRIVATE LINKER:--wrap=_ZN6linden13allocate_hostEm)  # See comm/failure_test.cpp.
 linden_compile_options(linden_tests)
 # Tests spend their time in the library, so they are compiled for a quick build.
 target_compile_options(linden_tests PRIVATE -O0)
@@ -17,6 +18,8 @@ set_source_files_properties(core/energy_test.cpp PROPERTIES
   COMPILE_DEFINITIONS "LINDEN_NVML_STAND_IN=\"$<TARGET_FILE:nvml_stand_in>\"")
 
 add_test(NAME library COMMAND linden_tests --gtest_brief=1)
+add_test(NAME library_on_64_threads COMMAND linden_tests --gtest_brief=1)
+set_tests_properties(library_on_64_threads PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=64;LINDEN_TEST_EXECUTORS=cpu")
 
 if(TARGET linden_fortran)
   add_executable(fortran_test bindings/fortran_test.f90)
@@ -26,6 +29,9 @@ if(TARGET linden_fortran)
   add_test(NAME fortran COMMAND fortran_test)
 endif()
 
+add_test(NAME layers COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/layers.py")
+add_subdirectory(released)
+
 foreach(level avx2 avx512)
   if(TARGET linden_simd_${level})
     add_test(NAME ${level}_code_stays_apart
@@ -34,11 +40,20 @@ foreach(level avx2 avx512)
   endif()
 endforeach()
 
+add_library(unlisted_kernel OBJECT exec/unlisted_kernel.cpp)
+target_link_libraries(unlisted_kernel PRIVATE linden_settings)
+add_test(NAME unlisted_kernel_does_not_link
+  COMMAND ${CMAKE_CXX_COMPILER} $<TARGET_OBJECTS:unlisted_kernel> $<TARGET_FILE:linden_exec> -o unlisted_kernel)
+set_tests_properties(unlisted_kernel_does_not_link PROPERTIES
+  PASS_REGULAR_EXPRESSION "undefined[^\n]*ListedKernel<Unlisted>"
+  FAIL_REGULAR_EXPRESSION "undefined[^\n]*ListedKernel<linden::")
+
 if(LINDEN_WITH_MPI)
   set(MPI_CXX_SKIP_MPICXX ON)
   find_package(MPI REQUIRED COMPONENTS CXX)
   target_link_libraries(linden_tests PRIVATE MPI::MPI_CXX)
-  set_source_files_properties(host/communicator_test.cpp PROPERTIES COMPILE_DEFINITIONS LINDEN_WITH_MPI=1)
+  set_source_files_properties(subassembled/communicator_test.cpp solve/mumps_test.cpp
+    PROPERTIES COMPILE_DEFINITIONS LINDEN_WITH_MPI=1)
   set(LINDEN_MPI_ENVIRONMENT
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
     OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1)

@@ -11,7 +11,7 @@
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "core/timer.hpp"
-#include "sampling/level/station.hpp"
+#include "sampling/level/workspace.hpp"
 
 namespace linden {
 namespace {
@@ -31,13 +31,13 @@ Systems draw_systems(const Context& context, int cells, int dimension, int sampl
   const Case problem = parse_case(description.set("equation.source", shared ? "g" : "1"));
   sampling::Meshes meshes(problem, context);
   const Mesh& mesh = meshes[0];
-  const sampling::Level level(problem, mesh, {}, false, {});
-  sampling::Station station(executor_of(mesh.layout()), level, groups_for(samples));
-  station.draw(0, 0, 0, samples, nullptr);
-  const HostVector<double> fields = station.nodal_values()[0];
+  const sampling::MlmcLevel level(problem, mesh, {}, false, {});
+  sampling::LevelWorkspace workspace(executor_of(mesh.layout()), level, groups_for(samples));
+  workspace.draw(0, 0, 0, samples, nullptr);
+  const HostVector<double> fields = workspace.nodal_values()[0];
 
   Model model(problem, mesh);
-  const std::vector<double> fixed = model.fixed_values(0);
+  const std::vector<double> fixed = model.dirichlet_values(0);
   Systems systems{{}, Vector<double>(mesh.layout(), 0.0, samples)};
   for (int s = -1; s < samples; ++s) {
     HostVector<double> g(mesh.local_nodes(), 0.0);
@@ -45,7 +45,7 @@ Systems draw_systems(const Context& context, int cells, int dimension, int sampl
       g[node] = fields[batch_index(std::ssize(g), s, node)];
     model.set_field(0, std::move(g));
     Vector<double> b = systems.b.column(std::max(s, 0));
-    const Matrix<double> A = model.assembler().assemble({.fixed_values = fixed}, b);
+    const Matrix<double> A = model.assembler().assemble({.dirichlet_values = fixed}, b);
     if (s < 0 || !shared) systems.matrices.push_back(A);
   }
   return systems;

@@ -58,10 +58,10 @@ struct DeviceCsr {
   Array<const double> values;
 };
 
-class CusparseProduct final : public Operator<double> {
+class CusparseSpmv final : public Operator<double> {
  public:
-  CusparseProduct(const Cusparse& library, const Layout& layout, DeviceCsr A, cusparseSpMVAlg_t algorithm)
-      : library_(library), A_(std::move(A)), algorithm_(algorithm) {
+  CusparseSpmv(const Cusparse& library, const Layout& layout, DeviceCsr A, cusparseSpMVAlg_t algorithm)
+      : layout_(layout), library_(library), A_(std::move(A)), algorithm_(algorithm) {
     const Executor& executor = executor_of(layout);
     CALL(cusparseCreate, &handle_);
     if (!executor.is_host())
@@ -81,12 +81,15 @@ class CusparseProduct final : public Operator<double> {
          buffer_.get());
   }
 
-  ~CusparseProduct() override {
+  ~CusparseSpmv() override {
     destroy_vector_(x_);
     destroy_vector_(y_);
     destroy_matrix_(matrix_);
     destroy_(handle_);
   }
+
+  const Layout& domain() const override { return layout_; }
+  const Layout& range() const override { return layout_; }
 
   void apply(const Vector<double>& x, Vector<double>& y) const override {
     library_.check("cusparseDnVecSetValues", point_(x_, const_cast<double*>(x.data())));
@@ -99,6 +102,7 @@ class CusparseProduct final : public Operator<double> {
   static constexpr double one = 1, zero = 0;
   static constexpr cusparseOperation_t plain = CUSPARSE_OPERATION_NON_TRANSPOSE;
 
+  Layout layout_;
   Cusparse library_;
   // Found once: no timed call should search, and no destructor may throw.
   decltype(&cusparseSpMV) multiply_ = FIND(cusparseSpMV);
@@ -117,8 +121,8 @@ class CusparseProduct final : public Operator<double> {
 
 }  // namespace
 
-std::vector<Entrant> cusparse_products(const Layout& layout, const Csr<double>& A,
-                                       const std::string& library) {
+std::vector<NamedSpmv> cusparse_spmvs(const Layout& layout, const Csr<double>& A,
+                                      const std::string& library) {
   if (A.nonzeros() > std::numeric_limits<std::int32_t>::max())
     fail("{} nonzeros are too many for cuSPARSE's 32-bit offsets", A.nonzeros());
   const Cusparse cusparse(library);
@@ -126,11 +130,11 @@ std::vector<Entrant> cusparse_products(const Layout& layout, const Csr<double>& 
   const DeviceCsr arrays{upload(executor, std::vector<std::int32_t>(A.offsets().begin(), A.offsets().end())),
                          share(executor, A.indices(), A.pattern()),
                          share(executor, A.values(), A.values_owner())};
-  std::vector<Entrant> entrants;
+  std::vector<NamedSpmv> variants;
   for (const auto& [name, algorithm] : {std::pair{"cuSPARSE CSR_ALG1", CUSPARSE_SPMV_CSR_ALG1},
                                         std::pair{"cuSPARSE CSR_ALG2", CUSPARSE_SPMV_CSR_ALG2}})
-    entrants.push_back({name, std::make_unique<CusparseProduct>(cusparse, layout, arrays, algorithm)});
-  return entrants;
+    variants.push_back({name, std::make_unique<CusparseSpmv>(cusparse, layout, arrays, algorithm)});
+  return variants;
 }
 
 }  // namespace linden::race

@@ -1,4 +1,4 @@
-// Races Linden's products, and CG on top of them, against cuSPARSE on the 27-point stencil.
+// Races Linden's SpMV, and CG on top of them, against cuSPARSE on the 27-point stencil.
 // Exit status: 0 if the answers agree and the targets are met, 1 if not, 2 for bad usage, 3 if the
 // machine lacks something.
 
@@ -12,7 +12,7 @@
 #include "core/timer.hpp"
 #include "linden/context.hpp"
 #include "peer.hpp"
-#include "solve/registry.hpp"
+#include "solve/config/registry.hpp"
 #include "sparse/matrix_data.hpp"
 #include "sparse/stencil.hpp"
 
@@ -67,16 +67,16 @@ double copy_bandwidth(const Executor& executor, LocalIndex count) {
   return 2.0 * sizeof(double) * count / seconds_for(executor, 10, [&] { copy(from, to); });
 }
 
-struct Lap {
-  double product_seconds, cg_step_seconds;
+struct Timing {
+  double spmv_seconds, cg_step_seconds;
   bool right;
 };
 
-/// Times one product after another on the same vectors, and checks each against the host's sums.
-class Track {
+/// Times one SpMV after another on the same vectors, and checks each against the host's sums.
+class Comparison {
  public:
-  explicit Track(const Matrix<double>& A)
-      : layout_(A.layout()), jacobi_(make_preconditioner(System<double>(A), "jacobi")) {
+  explicit Comparison(const Matrix<double>& A)
+      : layout_(A.layout()), jacobi_(make_component("jacobi", LinearSystem<double>(A))) {
     const Csr<double>& rows = data_of(A).owned;
     const kernels::CsrView<double> view{rows.offsets().data(), rows.indices().data(), rows.values().data()};
     const std::vector<double> x = x_.to_host();
@@ -85,9 +85,9 @@ class Track {
     b_ = Vector<double>(layout_, y);
   }
 
-  Lap run(const std::string& name, const Operator<double>& A) {
+  Timing run(const std::string& name, const Operator<double>& A) {
     Vector<double> y(layout_, 0.0), r(layout_);
-    const double product_seconds = seconds_for(executor_of(layout_), 20, [&] { A.apply(x_, y); });
+    const double spmv_seconds = seconds_for(executor_of(layout_), 20, [&] { A.apply(x_, y); });
     axpy(-1.0, b_, y);
     const double b_norm = norm(b_), error = norm(y) / b_norm;
 
@@ -102,12 +102,13 @@ class Track {
     });
     const double residual = norm(r);
     if (first_residual_ < 0) first_residual_ = residual;
-    const Lap lap{product_seconds, cg_seconds / steps,
-                  error <= 1e-14 && std::abs(residual - first_residual_) <= 1e-3 * first_residual_ + 1e-12};
-    fmt::print("{:<28} {:>10.1f} {:>12.1f} {:>13.1e} {:>12.3e}{}\n", name, 1e6 * lap.product_seconds,
-               1e6 * lap.cg_step_seconds, error, residual, lap.right ? "" : "  WRONG");
-    all_right_ = all_right_ && lap.right;
-    return lap;
+    const Timing timing{
+        spmv_seconds, cg_seconds / steps,
+        error <= 1e-14 && std::abs(residual - first_residual_) <= 1e-3 * first_residual_ + 1e-12};
+    fmt::print("{:<28} {:>10.1f} {:>12.1f} {:>13.1e} {:>12.3e}{}\n", name, 1e6 * timing.spmv_seconds,
+               1e6 * timing.cg_step_seconds, error, residual, timing.right ? "" : "  WRONG");
+    all_right_ = all_right_ && timing.right;
+    return timing;
   }
 
   bool all_right() const { return all_right_; }
@@ -121,7 +122,7 @@ class Track {
   bool all_right_ = true;
 };
 
-bool judge(const char* what, double value, double target) {
+bool report_target(const char* what, double value, double target) {
   fmt::print("{}: {:.3f} (target {}: {})\n", what, value, target, value >= target ? "met" : "missed");
   return value >= target;
 }
@@ -131,23 +132,23 @@ int race(const Settings& settings) {
   if (context.ranks() > 1) fail("the race is for one rank");
   const Matrix<double> A = make_stencil<double>(context, {.points = 27, .side = settings.side});
   const Executor& executor = executor_of(A.layout());
-  Track track(A);
-  const std::vector<Entrant> peers = cusparse_products(A.layout(), data_of(A).owned, settings.library);
+  Comparison comparison(A);
+  const std::vector<NamedSpmv> peers = cusparse_spmvs(A.layout(), data_of(A).owned, settings.library);
   fmt::print("27-point stencil, {} rows, {} nonzeros, on {} ({})\n", A.rows(), A.nonzeros(), executor.name(),
              executor.info().detail);
   if (executor.is_host()) fmt::print("A rehearsal: what is called cuSPARSE below is {}.\n", settings.library);
   fmt::print("CG is Linden's, with Jacobi, around each product.\n\n{:<28} {:>10} {:>12} {:>13} {:>12}\n", "",
              "product/us", "CG step/us", "product error", "CG residual");
 
-  Lap best{1e300, 1e300, true};
-  for (const Entrant& peer : peers) {
-    const Lap lap = track.run(peer.name, *peer.product);
-    best.product_seconds = std::min(best.product_seconds, lap.product_seconds);
-    best.cg_step_seconds = std::min(best.cg_step_seconds, lap.cg_step_seconds);
+  Timing best{1e300, 1e300, true};
+  for (const NamedSpmv& peer : peers) {
+    const Timing timing = comparison.run(peer.name, *peer.product);
+    best.spmv_seconds = std::min(best.spmv_seconds, timing.spmv_seconds);
+    best.cg_step_seconds = std::min(best.cg_step_seconds, timing.cg_step_seconds);
   }
   const auto enter = [&](const StorageOptions& options) {
-    const FastMatrix<double> fast(A, options);
-    return std::pair{track.run("Linden " + fast.owned().name(), fast), fast.bytes()};
+    const MatrixOperator<double> fast(A, options);
+    return std::pair{comparison.run("Linden " + fast.owned().name(), fast), fast.bytes()};
   };
   const auto [ours, matrix_bytes] = enter({.compress = false});
   enter({.format = Format::csr, .compress = false});
@@ -158,13 +159,13 @@ int race(const Settings& settings) {
   const auto moved = static_cast<double>(matrix_bytes + 2 * sizeof(double) * A.rows());
   fmt::print(
       "\nanswers: {}\ncopy bandwidth: {:.0f} GB/s\nWith value compression off, against cuSPARSE's best:\n",
-      track.all_right() ? "all agree" : "SOME ARE WRONG", bandwidth / 1e9);
+      comparison.all_right() ? "all agree" : "SOME ARE WRONG", bandwidth / 1e9);
   const bool fast =
-      judge("speed-up of the product", best.product_seconds / ours.product_seconds, wanted_speedup);
+      report_target("speed-up of the product", best.spmv_seconds / ours.spmv_seconds, wanted_speedup);
   const bool full =
-      judge("share of copy bandwidth", moved / ours.product_seconds / bandwidth, wanted_share_of_copy);
+      report_target("share of copy bandwidth", moved / ours.spmv_seconds / bandwidth, wanted_share_of_copy);
   fmt::print("speed-up of a CG step: {:.3f}\n", best.cg_step_seconds / ours.cg_step_seconds);
-  return track.all_right() && fast && full ? 0 : 1;
+  return comparison.all_right() && fast && full ? 0 : 1;
 }
 
 }  // namespace

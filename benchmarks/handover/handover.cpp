@@ -1,4 +1,4 @@
-// What it costs a host code to hand Linden new values and vectors, as a share of the solve: CG with
+// What it costs an application to hand Linden new values and vectors, as a share of the solve: CG with
 // Jacobi on a cube of trilinear cells, with a new coefficient field and load for each sample.
 //
 //   [mpirun -n R] handover [NODES_EACH_WAY [SAMPLES]] [--threads N] [--backend NAME]
@@ -17,12 +17,12 @@
 #include "core/hash.hpp"
 #include "core/timer.hpp"
 #include "exec/executor.hpp"
-#include "linden/host.hpp"
+#include "linden/subassembled.hpp"
 
 namespace linden {
 namespace {
 
-/// The host code: a slab of the cube for each rank, whose top layer of nodes the next rank owns.
+/// The application: a slab of the cube for each rank, whose top layer of nodes the next rank owns.
 class Slab {
  public:
   Slab(const Context& context, int side)
@@ -95,7 +95,7 @@ double median(std::vector<double> values) {
 void measure(const Context& context, Slab& slab, double contrast, double tolerance, int samples) {
   const Communicator& comm = comm_of(context);
   const Timer preparing;
-  HostSystem<double> system(
+  SubassembledSystem<double> system(
       Decomposition::labelled(context, slab.owners, slab.labels),
       {.solver = Json::object({{"method", "cg"}, {"preconditioner", "jacobi"}, {"tolerance", tolerance}}),
        .dirichlet = slab.boundary});

@@ -1,12 +1,14 @@
 // PETSc as a contestant:
 //
 //   petsc_peer -system FILE -answer FILE -product
-//   petsc_peer -system FILE -answer FILE [-coordinates FILE] [-give_up_after SECONDS] [KSP options]
+//   petsc_peer -system FILE -answer FILE [-coordinates FILE [-gradient FILE]] [-give_up_after SECONDS]
+//              [Mat and KSP options]
 
 #include <petscksp.h>
 
 #include <algorithm>
 #include <string>
+#include <vector>
 
 namespace {
 
@@ -62,6 +64,42 @@ PetscErrorCode add_rigid_body_modes(Mat A, const std::string& path) {
   return MatSetNearNullSpace(A, modes);
 }
 
+/// What hypre's AMS needs for edge elements.
+struct Edges {
+  Mat gradient = nullptr;
+  std::vector<PetscReal> nodes;  ///< This rank's, with each node's coordinates together.
+};
+
+PetscErrorCode read_edges(const std::string& gradient, const std::string& coordinates, Edges& edges) {
+  PetscViewer file;
+  PetscCall(PetscViewerBinaryOpen(PETSC_COMM_WORLD, gradient.c_str(), FILE_MODE_READ, &file));
+  PetscCall(MatCreate(PETSC_COMM_WORLD, &edges.gradient));
+  PetscCall(MatLoad(edges.gradient, file));
+  PetscCall(PetscViewerDestroy(&file));
+  Vec axis;
+  PetscInt count;
+  PetscCall(MatCreateVecs(edges.gradient, &axis, nullptr));
+  PetscCall(VecGetLocalSize(axis, &count));
+  edges.nodes.resize(dimensions * count);
+  PetscCall(PetscViewerBinaryOpen(PETSC_COMM_WORLD, coordinates.c_str(), FILE_MODE_READ, &file));
+  for (int k = 0; k < dimensions; ++k) {
+    const PetscScalar* values;
+    PetscCall(VecLoad(axis, file));
+    PetscCall(VecGetArrayRead(axis, &values));
+    for (PetscInt node = 0; node < count; ++node) edges.nodes[dimensions * node + k] = values[node];
+    PetscCall(VecRestoreArrayRead(axis, &values));
+  }
+  return PetscViewerDestroy(&file);
+}
+
+PetscErrorCode give_edges(KSP ksp, Edges& edges) {
+  PC pc;
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PCHYPRESetDiscreteGradient(pc, edges.gradient));
+  const auto count = static_cast<PetscInt>(edges.nodes.size() / dimensions);
+  return PCSetCoordinates(pc, dimensions, count, edges.nodes.data());
+}
+
 struct Deadline {
   double start = 0, seconds = PETSC_MAX_REAL;
   void* usual_test = nullptr;
@@ -77,7 +115,7 @@ PetscErrorCode test_with_deadline(KSP ksp, PetscInt iteration, PetscReal norm, K
   return 0;
 }
 
-PetscErrorCode solve(Mat A, Vec b, Vec x, double& seconds, PetscInt& iterations) {
+PetscErrorCode solve(Mat A, Vec b, Vec x, Edges& edges, double& seconds, PetscInt& iterations) {
   KSP ksp;
   Deadline deadline;
   PetscCall(PetscOptionsGetReal(nullptr, nullptr, "-give_up_after", &deadline.seconds, nullptr));
@@ -86,6 +124,7 @@ PetscErrorCode solve(Mat A, Vec b, Vec x, double& seconds, PetscInt& iterations)
   PetscCall(KSPSetOperators(ksp, A, A));
   PetscCall(KSPSetNormType(ksp, KSP_NORM_UNPRECONDITIONED));
   PetscCall(KSPSetFromOptions(ksp));
+  if (edges.gradient) PetscCall(give_edges(ksp, edges));
   PetscCall(KSPSetConvergenceTest(ksp, test_with_deadline, &deadline, nullptr));
   deadline.start = start_together();
   PetscCall(KSPSolve(ksp, b, x));
@@ -98,24 +137,29 @@ PetscErrorCode solve(Mat A, Vec b, Vec x, double& seconds, PetscInt& iterations)
 int main(int argc, char** argv) {
   PetscCall(PetscInitialize(&argc, &argv, nullptr, nullptr));
   PetscCall(PetscOptionsSetValue(nullptr, "-viewer_binary_skip_info", nullptr));
-  const std::string coordinates = text_option("-coordinates");
+  const std::string coordinates = text_option("-coordinates"), gradient = text_option("-gradient");
+  const bool is_solid = !coordinates.empty() && gradient.empty();
   PetscViewer file;
   Mat A;
   Vec given, answer;
   PetscCall(PetscViewerBinaryOpen(PETSC_COMM_WORLD, text_option("-system").c_str(), FILE_MODE_READ, &file));
   PetscCall(MatCreate(PETSC_COMM_WORLD, &A));
-  PetscCall(MatSetBlockSize(A, coordinates.empty() ? 1 : dimensions));
+  if (is_solid) PetscCall(MatSetBlockSize(A, dimensions));
+  PetscCall(MatSetFromOptions(A));
   PetscCall(MatLoad(A, file));
   PetscCall(MatCreateVecs(A, &answer, &given));
   PetscCall(VecLoad(given, file));
   PetscCall(PetscViewerDestroy(&file));
-  if (!coordinates.empty()) PetscCall(add_rigid_body_modes(A, coordinates));
+  if (is_solid) PetscCall(add_rigid_body_modes(A, coordinates));
+  Edges edges;
+  if (!gradient.empty()) PetscCall(read_edges(gradient, coordinates, edges));
 
   PetscBool product;
   PetscCall(PetscOptionsHasName(nullptr, nullptr, "-product", &product));
   double seconds = 0;
   PetscInt iterations = 0;
-  PetscCall(product ? multiply(A, given, answer, seconds) : solve(A, given, answer, seconds, iterations));
+  PetscCall(product ? multiply(A, given, answer, seconds)
+                    : solve(A, given, answer, edges, seconds, iterations));
 
   PetscCall(PetscViewerBinaryOpen(PETSC_COMM_WORLD, text_option("-answer").c_str(), FILE_MODE_WRITE, &file));
   PetscCall(VecView(answer, file));

@@ -7,7 +7,7 @@
 #include "core/timer.hpp"
 #include "linden/io.hpp"
 #include "sparse/matrix_data.hpp"
-#include "sparse/profile.hpp"
+#include "sparse/properties.hpp"
 
 int main(int argc, char** argv) try {
   using namespace linden;

@@ -1,4 +1,4 @@
-"""Checks the scaling model against Linden's own code on a cluster that SimGrid simulates."""
+"""Runs Linden on a cluster that SimGrid simulates, to check the scaling model and multigrid on many ranks."""
 
 import argparse
 import json
@@ -6,9 +6,9 @@ import os
 import subprocess
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 GPUS_PER_NODE = 4
 # Plain sharing of links, and the collectives that an MPI picks for short messages.
@@ -20,7 +20,7 @@ SETTINGS = {
     "network/weight-S": "0",
     "smpi/allreduce": "rdb",
     "smpi/allgather": "bruck",
-    "smpi/alltoall": "bruck",
+    "smpi/iprobe": "1e-4",
     "smpi/display-timing": "no",
 }
 
@@ -30,6 +30,7 @@ class Case:
     """One process holds every rank's rows, so the blocks are small. Slower memory and links then give
     the kernels and messages the times of large ones."""
 
+    task: str
     bound_by: str
     points: int
     side: int
@@ -45,15 +46,24 @@ class Case:
             "node_latency_seconds": 1e-6,
             "network_bytes_per_second": 25e9 / self.slower_links,
             "network_latency_seconds": 3e-6,
-            "jitter_seconds": 0,  # The simulator has none.
+            "host_bytes_per_second": 450e9 / self.slower_memory,
+            "cells_per_second": 7e8 / self.slower_memory,
+            # The simulator has neither.
+            "jitter_seconds": 0,
+            "staging_seconds": 0,
         }
 
 
 CASES = [
-    Case("latency", 27, 64, 512),
-    Case("memory", 7, 64, 512, slower_memory=20000, slower_links=730),
-    Case("network", 7, 64, 512, slower_memory=1000, slower_links=2000),
-    Case("all three", 9, 500, 600, slower_memory=1000, slower_links=1000),
+    Case("krylov", "latency", 27, 64, 512),
+    Case("krylov", "memory", 7, 64, 512, slower_memory=20000, slower_links=730),
+    Case("krylov", "network", 7, 64, 512, slower_memory=1000, slower_links=2000),
+    Case("krylov", "all three", 9, 500, 600, slower_memory=1000, slower_links=1000),
+    Case("multigrid", "latency", 7, 64, 512),
+    Case("multigrid", "memory", 5, 600, 16, slower_memory=2000, slower_links=50),
+    Case("multigrid", "all three", 7, 64, 64, slower_memory=1000, slower_links=100),
+    Case("assembly", "latency", 7, 64, 512),
+    Case("assembly", "arithmetic", 7, 64, 64, slower_memory=2000),
 ]
 
 
@@ -86,7 +96,7 @@ def platform(ranks: int, machine: dict[str, float]) -> str:
     )
 
 
-def simulate(program: Path, case: Case) -> str:
+def simulate(program: Path, case: Case) -> list[dict[str, Any]]:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "platform.xml").write_text(platform(case.ranks, case.machine()))
         Path(folder, "hosts").write_text("".join(f"gpu{a}\n" for a in range(case.ranks)))
@@ -94,32 +104,64 @@ def simulate(program: Path, case: Case) -> str:
         command = ["smpirun", "-no-privatize", "-np", str(case.ranks), "-platform", "platform.xml"]
         command += ["-hostfile", "hosts", "--log=root.threshold:warning"]
         command += [f"--cfg={key}:{value}" for key, value in SETTINGS.items()]
-        command += [str(program.resolve()), str(case.points), str(case.side), "machine.json"]
+        command += [str(program.resolve()), case.task, str(case.points), str(case.side), "machine.json"]
         environment = os.environ | {"OMP_NUM_THREADS": "1"}
-        return subprocess.check_output(command, cwd=folder, env=environment, text=True)
+        output = subprocess.check_output(command, cwd=folder, env=environment, text=True)
+    return [json.loads(line) for line in output.splitlines()]
+
+
+def check_model(program: Path, cases: list[Case]) -> bool:
+    print("| Bound by | Stencil | Ranks | Operation | Order | Simulated, µs | Model, µs | Error | Stated |")
+    print("|---|---|---|---|---|---|---|---|---|")
+    within, same_shares = True, True
+    for case in cases:
+        for run in simulate(program, case):
+            error = run["predicted"] / run["simulated"] - 1
+            within, same_shares = (
+                within and abs(error) <= run["known_error"],
+                same_shares and run["same_shares"],
+            )
+            print(
+                f"| {case.bound_by} | {case.points} | {case.ranks} | {run['operation']} | {run['order']} "
+                f"| {1e6 * run['simulated']:.1f} | {1e6 * run['predicted']:.1f} | {error:+.1%} "
+                f"| {run['known_error']:.0%} |",
+                flush=True,
+            )
+    print(f"\nThe errors are {'' if within else 'NOT '}within those that `bench scaling` states.")
+    print(f"The model's counts {'equal' if same_shares else 'DIFFER FROM'} every rank's own.\n")
+    return within and same_shares
+
+
+def check_multigrid(program: Path) -> bool:
+    """The same grid on 1 and on 512 ranks; and on 64 ranks, one with the same rows for each."""
+    print("| Ranks | Rows | Iterations | Messages in set-up: most | Mean | Collectives: most | Fewest |")
+    print("|---|---|---|---|---|---|---|")
+    runs = {}
+    for ranks, side in [(1, 64), (64, 32), (512, 64)]:
+        (run,) = simulate(program, Case("solve", "", 7, side, ranks))
+        runs[ranks] = run
+        print(
+            f"| {ranks} | {side**3} | {run['iterations']} | {run['most_messages']} "
+            f"| {run['mean_messages']:.0f} | {run['most_collectives']} | {run['fewest_collectives']} |",
+            flush=True,
+        )
+    iterations = runs[512]["iterations"] / runs[1]["iterations"]
+    messages = runs[512]["most_messages"] / runs[64]["most_messages"]
+    print(f"\n512 ranks take {iterations:.2f} times the iterations of one; 1.3 would pass.")
+    print(f"With 8 times the ranks, the busiest sends {messages:.2f} times the messages; 3 would pass.")
+    return all(run["converged"] for run in runs.values()) and iterations <= 1.3 and messages <= 3
 
 
 def main() -> int:
+    tasks = ["krylov", "multigrid", "assembly", "solve"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
-    parser.add_argument("--tolerance", type=float, default=0.2, help="the largest relative error that passes")
+    parser.add_argument("--only", nargs="+", choices=tasks, default=tasks)
     args = parser.parse_args()
-    print("| Bound by | Stencil | Ranks | Operation | Order | Simulated, µs | Model, µs | Error |")
-    print("|---|---|---|---|---|---|---|---|")
-    worst, same_shares = 0.0, True
-    outputs = ThreadPoolExecutor(len(CASES)).map(lambda case: simulate(args.program, case), CASES)
-    for case, output in zip(CASES, outputs, strict=True):
-        for run in map(json.loads, output.splitlines()):
-            error = run["predicted"] / run["simulated"] - 1
-            worst, same_shares = max(worst, abs(error)), same_shares and run["same_shares"]
-            print(
-                f"| {case.bound_by} | {case.points} | {case.ranks} | {run['operation']} | {run['order']} "
-                f"| {1e6 * run['simulated']:.1f} | {1e6 * run['predicted']:.1f} | {error:+.1%} |",
-                flush=True,
-            )
-    print(f"\nThe largest error is {worst:.1%}.")
-    print(f"The model's counts {'equal' if same_shares else 'DIFFER FROM'} every rank's own.")
-    return 0 if same_shares and worst <= args.tolerance else 1
+    cases = [case for case in CASES if case.task in args.only]
+    model_holds = not cases or check_model(args.program, cases)
+    multigrid_holds = "solve" not in args.only or check_multigrid(args.program)
+    return 0 if model_holds and multigrid_holds else 1
 
 
 if __name__ == "__main__":

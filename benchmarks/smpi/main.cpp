@@ -1,22 +1,23 @@
-// on_smpi POINTS SIDE MACHINE.json: runs products, CG and GMRES on simulated ranks, and prints a line of
-// JSON for each, with the simulated time and the model's.
+// on_smpi TASK POINTS SIDE MACHINE.json runs on simulated ranks, and prints lines of JSON. The tasks
+// `krylov`, `multigrid` and `assembly` give the simulated times and the model's; `solve` gives the iterations
+// and the messages of a whole solve with multigrid.
 
 #include <mpi.h>
 
 #include <cstdio>
 #include <fstream>
+#include <map>
 
-#include "bench/scaling/model.hpp"
+#include "bench/scaling/known_error.hpp"
+#include "bench/scaling/multigrid_model.hpp"
 #include "bench/scaling/steps.hpp"
 #include "comm/where.hpp"
+#include "counting.hpp"
+#include "fem/assembly/transport.hpp"
+#include "mesh/box.hpp"
 #include "simulated_gpu.hpp"
-#include "solve/registry.hpp"
+#include "solve/config/registry.hpp"
 #include "sparse/matrix_data.hpp"
-
-namespace linden::kinds {
-extern const MethodKind cg, gmres;
-extern const PreconditionerKind jacobi;
-}  // namespace linden::kinds
 
 namespace linden::smpi {
 namespace {
@@ -30,13 +31,6 @@ constexpr int steps_to_simulate = 9;
 
 bench::Cluster cluster;  // All ranks are in one process, and set it alike.
 
-template <class AnyKind, class From>
-auto make(const AnyKind& kind, const From& from) {
-  const Json defaults;
-  OptionReader reader(defaults, "");
-  return std::get<typename AnyKind::template Factory<double>>(kind.factories)(from, reader);
-}
-
 /// What this rank really has, as the model would count it.
 Share share_of(const MatrixData<double>& A) {
   Share share{A.owned.rows(), A.owned.nonzeros(), 0, A.ghost.nonzeros()};
@@ -46,44 +40,112 @@ Share share_of(const MatrixData<double>& A) {
   return share;
 }
 
-void compare(const Matrix<double>& A, Order order, const std::vector<Share>& shares, bool same_shares) {
-  const Layout& layout = A.layout();
-  const Communicator& comm = comm_of(layout);
-  const MatrixData<double>& data = data_of(A);
-  const FastMatrix<double> product(csr_product(executor_of(layout), data.owned), data.ghost, data.halo);
-  const auto M = make(kinds::jacobi, System<double>(A));
+/// The simulated time from all ranks starting `work` to the last one's GPU finishing.
+template <class Work>
+double time_of(const Layout& layout, const Work& work) {
+  executor_of(layout).synchronize();
+  comm_of(layout).barrier();
+  const double start = now();
+  work();
+  executor_of(layout).synchronize();
+  return comm_of(layout).max(now() - start);
+}
+
+void report(Operation operation, Order order, double simulated, const bench::Prediction& predicted,
+            bool same_shares = true) {
+  const Json line = Json::object({{"operation", bench::operation_names[static_cast<int>(operation)]},
+                                  {"order", order == Order::plain ? "plain" : "overlapped"},
+                                  {"simulated", simulated},
+                                  {"predicted", predicted.seconds},
+                                  {"known_error", bench::known_error(operation).simulated},
+                                  {"same_shares", same_shares}});
+  std::puts(line.dump().c_str());
+}
+
+/// Of one of `count` steps of the method; with none, of one SpMV.
+double step_time(const MatrixOperator<double>& A, const Operator<double>& M, const char* method, int count) {
+  const Layout& layout = A.range();
   const Vector<double> b = noise_vector<double>(layout);
-  for (const Operation operation : {Operation::spmv, Operation::cg, Operation::gmres}) {
-    bench::Steps<double> steps(b, operation == Operation::spmv
-                                      ? nullptr
-                                      : make(operation == Operation::cg ? kinds::cg : kinds::gmres, layout));
-    steps.prepare();
-    executor_of(layout).synchronize();
-    comm.barrier();
-    const double start = now();
-    const int taken = steps.run(product, *M, steps_to_simulate);
-    executor_of(layout).synchronize();
-    const double simulated = comm.max(now() - start) / taken;
-    if (comm.rank() > 0) continue;
-    const bench::Storage storage{1.0 * product.owned().bytes() / data.owned.nonzeros()};
-    const Json line =
-        Json::object({{"operation", bench::operation_names[static_cast<int>(operation)]},
-                      {"order", order == Order::plain ? "plain" : "overlapped"},
-                      {"simulated", simulated},
-                      {"predicted", predict(cluster, shares, storage, operation, order, taken).seconds},
-                      {"same_shares", same_shares}});
-    std::puts(line.dump().c_str());
+  bench::Steps<double> steps(b, method ? make_method<double>(layout, method) : nullptr);
+  steps.prepare();
+  int taken = 0;
+  const double seconds = time_of(layout, [&] { taken = steps.run(A, M, count); });
+  return seconds / taken;
+}
+
+bench::Storage storage_of(const MatrixOperator<double>& spmv, const Matrix<double>& A) {
+  return {1.0 * spmv.owned().bytes() / data_of(A).owned.nonzeros()};
+}
+
+void compare_krylov(const Communicator& world, Stencil stencil) {
+  const Matrix<double> made = make_block_stencil(simulated_gpu(cluster), world, stencil).matrix;
+  std::vector<Share> shares = bench::stencil_shares(stencil, world.size());
+  const bool same_shares = world.all(shares[world.rank()] == share_of(data_of(made)));
+  if (world.rank() > 0) shares = {};
+  for (const Order order : {Order::overlapped, Order::plain}) {
+    const Matrix<double> A = with_exchange(made, {.order = order});
+    const MatrixOperator<double> spmv(A);
+    const auto M = make_component("jacobi", LinearSystem<double>(A));
+    for (const auto& [operation, method] : {std::pair<Operation, const char*>{Operation::spmv, nullptr},
+                                            {Operation::cg, "cg"},
+                                            {Operation::gmres, "gmres"}}) {
+      const double simulated = step_time(spmv, *M, method, steps_to_simulate);
+      if (world.rank() > 0) continue;
+      report(operation, order, simulated,
+             predict(cluster, shares, storage_of(spmv, A), operation, order, steps_to_simulate), same_shares);
+    }
   }
 }
 
-void run(Stencil stencil) {
-  const Communicator world(mpi_world());
+void compare_multigrid(const Communicator& world, Stencil stencil) {
   const Matrix<double> A = make_block_stencil(simulated_gpu(cluster), world, stencil).matrix;
-  std::vector<Share> shares = bench::stencil_shares(stencil, world.size());
-  const bool same_shares = world.all(shares[world.rank()] == share_of(data_of(A)));
-  if (world.rank() > 0) shares = {};
-  for (const Order order : {Order::overlapped, Order::plain})
-    compare(with_exchange(A, {.order = order}), order, shares, same_shares);
+  const MatrixOperator<double> spmv(A);
+  const auto M = make_component("multigrid", LinearSystem<double>(A));
+  const double simulated = step_time(spmv, *M, "cg", bench::multigrid_steps_in_a_run);
+  if (world.rank() > 0) return;
+  report(Operation::multigrid, Order::overlapped, simulated,
+         predict_multigrid(cluster, stencil, world.size(), storage_of(spmv, A),
+                           bench::sample_levels(stencil.points), Order::overlapped));
+}
+
+void compare_assembly(const Communicator& world, Stencil grid) {
+  const GlobalIndex cells = grid.side - 1;
+  const ElementType element = grid.dimensions() == 2 ? ElementType::quad4 : ElementType::hex8;
+  const Mesh mesh =
+      make_box(simulated_gpu(cluster), world, {.element = element, .cells = {cells, cells, cells}});
+  TransportAssembler assembler(mesh, {.materials = {Material{.diffusion = {1}}}});
+  Vector<double> b(mesh.layout());
+  assembler.assemble({}, b);  // The first also uploads the quadrature rule.
+  const double simulated = time_of(mesh.layout(), [&] { assembler.assemble({}, b); });
+  if (world.rank() > 0) return;
+  report(Operation::assembly, Order::overlapped, simulated, predict_assembly(cluster, grid, world.size()));
+}
+
+/// Through the public interface, on plain loops.
+void solve(const Communicator& world, Stencil stencil) {
+  const Matrix<double> A = make_block_stencil(Executor::reference(), world, stencil).matrix;
+  const Vector<double> b(A.layout(), 1.0);
+  Vector<double> x(A.layout(), 0.0);
+  take_traffic();
+  const auto solver = make_solver(A, Json::object({{"method", "cg"}, {"preconditioner", "multigrid"}}));
+  const Traffic setup = take_traffic();
+  const Result result = solver->solve(b, x);
+  const Json line = Json::object({{"converged", result.converged()},
+                                  {"iterations", result.iterations},
+                                  {"hierarchy", result.reason},
+                                  {"most_messages", world.max(setup.messages)},
+                                  {"mean_messages", world.sum(1.0 * setup.messages) / world.size()},
+                                  {"most_collectives", world.max(setup.collectives)},
+                                  {"fewest_collectives", world.min(setup.collectives)}});
+  if (world.rank() == 0) std::puts(line.dump().c_str());
+}
+
+void run(const std::string& task, Stencil stencil) {
+  const std::map<std::string, void (*)(const Communicator&, Stencil)> tasks{{"krylov", compare_krylov},
+                                                                            {"multigrid", compare_multigrid},
+                                                                            {"assembly", compare_assembly},
+                                                                            {"solve", solve}};
+  tasks.at(task)(Communicator(mpi_world()), stencil);
 }
 
 }  // namespace
@@ -99,10 +161,10 @@ extern "C" int MPI_Start(MPI_Request* request) {
 int main(int argc, char** argv) {
   using namespace linden;
   MPI_Init(&argc, &argv);
-  if (argc != 4) return 2;
+  if (argc != 5) return 2;
   std::string machine;
-  std::getline(std::ifstream(argv[3]), machine);
+  std::getline(std::ifstream(argv[4]), machine);
   smpi::cluster = read_options<bench::Cluster>(Json::parse(machine));
-  smpi::run({std::stoi(argv[1]), std::stoll(argv[2])});
+  smpi::run(argv[1], {std::stoi(argv[2]), std::stoll(argv[3])});
   return MPI_Finalize();
 }

@@ -7,9 +7,28 @@
 #include <set>
 
 #include "exec/launching.hpp"
-#include "kernels/krylov.hpp"
-#include "kernels/vector.hpp"
-#include "sparse/formats/csr_arrays.hpp"
+#include "fem/kernels/all.hpp"
+#include "solve/krylov/kernels.hpp"
+#include "sparse/spmv/csr_arrays.hpp"
+#include "sparse/spmv/format.hpp"
+#include "sparse/vector_kernels.hpp"
+
+namespace linden::smpi {
+
+/// y = A x and x'y, in one launch as on a GPU.
+struct OwnedSpmv {
+  kernels::CsrView<double> A;
+  kernels::Operands<double> v;
+  kernels::Sums<double> operator()(LocalIndex row) const {
+    v.store(row, A.row_times(row, v.x));
+    return {v.x[row] * v.y[row]};
+  }
+};
+
+}  // namespace linden::smpi
+
+template <>
+const std::type_info& linden::ListedKernel<linden::smpi::OwnedSpmv>::type = typeid(linden::smpi::OwnedSpmv);
 
 namespace linden::smpi {
 namespace {
@@ -19,37 +38,40 @@ using namespace kernels;
 
 constexpr double word = sizeof(double);
 
-/// y = A x and x'y, in one launch as on a GPU.
-struct OwnedProduct {
-  CsrView<double> A;
-  Operands<double> v;
-  Sums<double> operator()(LocalIndex row) const {
-    v.store(row, A.row_times(row, v.x));
-    return {v.x[row] * v.y[row]};
-  }
-};
-
-template <class Kernel>
-constexpr double bytes_per_item = 0;
 // clang-format off
-template <> constexpr double bytes_per_item<Fill<double>> = word;
-template <> constexpr double bytes_per_item<Scale<double, double>> = 2 * word;
-template <> constexpr double bytes_per_item<Dot<double>> = 2 * word;
-template <> constexpr double bytes_per_item<Axpby<double>> = 3 * word;
-template <> constexpr double bytes_per_item<Multiply<double>> = 3 * word;
-template <> constexpr double bytes_per_item<MultiplyDot<double>> = 3 * word;
-template <> constexpr double bytes_per_item<Advance<double>> = 6 * word;
-template <> constexpr double bytes_per_item<Gather<double>> = 2 * word + sizeof(LocalIndex);
+template <class Kernel> constexpr double bytes_per_item = 0;
+template <class T> constexpr double bytes_per_item<Fill<T>> = sizeof(T);
+template <class From, class To> constexpr double bytes_per_item<Scale<From, To>> = sizeof(From) + sizeof(To);
+template <class T> constexpr double bytes_per_item<Dot<T>> = 2 * sizeof(T);
+template <class T> constexpr double bytes_per_item<Axpby<T>> = 3 * sizeof(T);
+template <class T> constexpr double bytes_per_item<Multiply<T>> = 3 * sizeof(T);
+template <class T> constexpr double bytes_per_item<MultiplyDot<T>> = 3 * sizeof(T);
+template <class T> constexpr double bytes_per_item<Advance<T>> = 6 * sizeof(T);
+template <class T> constexpr double bytes_per_item<Gather<T>> = 2 * sizeof(T) + sizeof(LocalIndex);
+template <> constexpr double bytes_per_item<WidenDot> = sizeof(float) + 2 * word;
 // clang-format on
+
+/// Beyond x and the matrix.
+template <class Kernel>
+double bytes_per_row(const Kernel& kernel) {
+  constexpr double value = sizeof(*kernel.A.values);
+  if constexpr (requires { kernel.rows; }) {
+    return 2 * value + sizeof(LocalIndex);
+  } else {
+    return value * (kernel.v.update == Update::assign ? 1 : kernel.v.update == Update::relax ? 3 : 2);
+  }
+}
 
 template <class Kernel>
 double duration(const Cluster& cluster, const Kernel& kernel, LocalIndex items) {
   if constexpr (requires { kernel.A; }) {
+    constexpr double value = sizeof(*kernel.A.values);
     const Offset entries = kernel.A.offsets[items];
-    const LocalIndex columns = 1 + *std::max_element(kernel.A.indices, kernel.A.indices + entries);
-    const double row = std::is_same_v<Kernel, OwnedProduct> ? word : 2 * word + sizeof(LocalIndex);
-    return cluster.product_time(
-        (word + sizeof(LocalIndex)) * entries + (row + sizeof(Offset)) * items + word * columns, entries);
+    const LocalIndex columns =
+        entries == 0 ? 0 : 1 + *std::max_element(kernel.A.indices, kernel.A.indices + entries);
+    return cluster.spmv_time((value + sizeof(LocalIndex)) * entries +
+                                 (bytes_per_row(kernel) + sizeof(Offset)) * items + value * columns,
+                             entries);
   } else if constexpr (requires { kernel.w; }) {
     std::set<const double*> read(std::begin(kernel.v), std::end(kernel.v));
     constexpr bool writes = std::is_same_v<Kernel, BlockAxpy<double>>;
@@ -70,9 +92,13 @@ class SimulatedGpu final : public Backend {
 
   BackendInfo info() const override { return {"cuda", "simulated", BackendInfo::Kind::gpu}; }
   void add_kernels(KernelTable& table) override {
-    add<OwnedProduct, GhostProduct<double>, GhostProductDot<double>, Gather<double>, Fill<double>,
-        Scale<double, double>, Dot<double>, Axpby<double>, Multiply<double>, MultiplyDot<double>,
-        Advance<double>, BlockDot<double>, BlockAxpy<double>>(table);
+    Executor::reference().backend().add_kernels(table);  // For the set-up, which is not timed.
+    add_for<double>(table);
+    add_for<float>(table);
+    add<OwnedSpmv, GhostSpmvDot<double>, MultiplyDot<double>, Advance<double>, BlockDot<double>,
+        BlockAxpy<double>, Scale<double, float>, Scale<float, double>, WidenDot>(table);
+    table.add(typeid(AssembleCells<TransportCoefficients, 2, 4>), charge_cells<8>);
+    table.add(typeid(AssembleCells<TransportCoefficients, 3, 8>), charge_cells<1>);
   }
 
   void* allocate(std::size_t bytes, Memory /*memory*/) override { return allocate_host(bytes); }
@@ -81,7 +107,7 @@ class SimulatedGpu final : public Backend {
   }
   void copy(void* to, const void* from, std::size_t bytes, Direction /*direction*/) override {
     std::memcpy(to, from, bytes);
-    enqueue(0);
+    enqueue(static_cast<double>(bytes) / cluster_.host_bytes_per_second);
   }
 
   void synchronize() override { wait_until(idle_at_); }
@@ -91,7 +117,22 @@ class SimulatedGpu final : public Backend {
  private:
   template <class... Kernels>
   static void add(KernelTable& table) {
-    (table.add(typeid(Kernels).name(), run<Kernels>), ...);
+    (table.add(typeid(Kernels), run<Kernels>), ...);
+  }
+
+  template <class T>
+  static void add_for(KernelTable& table) {
+    add<CsrScalarSpmv<T>, GhostSpmv<T>, Gather<T>, Fill<T>, Scale<T, T>, Dot<T>, Axpby<T>, Multiply<T>>(
+        table);
+  }
+
+  /// Nothing depends on the cells' values, so they are not computed.
+  template <int cells_per_hexahedron>
+  static void charge_cells(const void* /*kernel*/, const Launch& launch) {
+    deliver(Diagnostics{}, launch);
+    auto& gpu = static_cast<SimulatedGpu&>(*launch.backend);
+    gpu.enqueue(gpu.cluster_.kernel_seconds +
+                launch.size / (cells_per_hexahedron * gpu.cluster_.cells_per_second));
   }
 
   template <class Kernel>
@@ -118,32 +159,47 @@ class SimulatedGpu final : public Backend {
   double idle_at_ = 0, event_at_ = 0;
 };
 
-class CsrProduct final : public Product<double> {
+template <class T>
+class CsrFormat final : public SpmvFormat<T> {
  public:
-  CsrProduct(const Executor& gpu, const Csr<double>& A) : gpu_(gpu), A_(gpu, A) {}
+  CsrFormat(const Executor& executor, const Csr<T>& A) : executor_(executor), A_(executor, A) {}
 
-  void apply(const Operands<double>& v) const override { apply_dot(v, nullptr, nullptr); }
-  bool apply_dot(const Operands<double>& v, void* result, void* mirror) const override {
-    gpu_.reduce(A_.rows(), OwnedProduct{A_.view(), v}, result, mirror);
-    return true;
+  void apply(const Operands<T>& v) const override {
+    executor_.map(A_.rows(), CsrScalarSpmv<T>{A_.view(), v});
+  }
+  bool apply_dot([[maybe_unused]] const Operands<T>& v, [[maybe_unused]] void* result,
+                 [[maybe_unused]] void* mirror) const override {
+    if constexpr (std::is_same_v<T, double>) {
+      if (executor_.is_host()) return false;
+      executor_.reduce(A_.rows(), OwnedSpmv{A_.view(), v}, result, mirror);
+      return true;
+    }
+    return false;
   }
   std::string name() const override { return "csr"; }
   std::size_t bytes() const override { return A_.bytes(); }
 
  private:
-  Executor gpu_;
-  CsrArrays<double> A_;
+  Executor executor_;
+  CsrArrays<T> A_;
 };
 
 }  // namespace
 
 Executor simulated_gpu(const Cluster& cluster) { return Executor(std::make_unique<SimulatedGpu>(cluster)); }
 
-std::unique_ptr<Product<double>> csr_product(const Executor& gpu, const Csr<double>& A) {
-  return std::make_unique<CsrProduct>(gpu, A);
-}
-
 void spend(double seconds) { sg_actor_sleep_for(seconds); }
 double now() { return simgrid_get_clock(); }
 
 }  // namespace linden::smpi
+
+// Stands in for sparse/spmv/format.cpp: the simulated GPU has only CSR.
+namespace linden {
+template <class T>
+FormatPointer<T> make_spmv_format(const Executor& executor, const Csr<T>& A,
+                                  const StorageOptions& /*options*/) {
+  return std::make_unique<smpi::CsrFormat<T>>(executor, A);
+}
+template FormatPointer<double> make_spmv_format(const Executor&, const Csr<double>&, const StorageOptions&);
+template FormatPointer<float> make_spmv_format(const Executor&, const Csr<float>&, const StorageOptions&);
+}  // namespace linden

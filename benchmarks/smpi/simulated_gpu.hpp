@@ -4,15 +4,12 @@
 // given.
 
 #include "bench/scaling/cluster.hpp"
-#include "sparse/formats/product.hpp"
+#include "exec/executor.hpp"
 
 namespace linden::smpi {
 
 /// `cluster` must outlive the executor.
 Executor simulated_gpu(const bench::Cluster& cluster);
-
-/// Plain CSR on such an executor.
-std::unique_ptr<Product<double>> csr_product(const Executor& gpu, const Csr<double>& A);
 
 /// The calling rank's host is busy for that long.
 void spend(double seconds);

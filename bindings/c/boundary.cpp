@@ -1,25 +1,22 @@
 #include "c/boundary.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
-
-#include "comm/communicator.hpp"
+#include <limits>
+#include <new>
 
 namespace linden::c {
 namespace {
 
 // Of a fixed size, so that running out of memory can be reported too.
 thread_local std::array<char, 2048> last_error;
+thread_local std::array<char, 2048> last_warnings;
+thread_local double last_error_estimate = std::numeric_limits<double>::quiet_NaN();
 
 linden_status note(linden_status status, const char* text) {
   std::snprintf(last_error.data(), last_error.size(), "%s", text);
   return status;
-}
-
-constexpr int scalar_flags = LINDEN_FLOAT | LINDEN_COMPLEX;
-
-const char* scalar_name(int flags) {
-  return flags & LINDEN_COMPLEX ? "complex" : flags & LINDEN_FLOAT ? "float" : "double";
 }
 
 Json parse_words(std::string_view text) {
@@ -36,7 +33,7 @@ Json parse_words(std::string_view text) {
   for (skip(separators); !text.empty(); skip(separators)) {
     const std::string_view key = take_until(" \t\r\n;=");
     skip(blanks);
-    if (key.empty() || !text.starts_with('=')) fail("options: expected KEY=VALUE at \"{}{}\"", key, text);
+    if (key.empty() || !text.starts_with('=')) refuse("options: expected KEY=VALUE at \"{}{}\"", key, text);
     text.remove_prefix(1);
     skip(blanks);
     std::string_view value = take_until(separators);
@@ -55,16 +52,26 @@ linden_status note_exception() noexcept {
     throw;
   } catch (const InputError& error) {
     return note(LINDEN_BAD_INPUT, error.what());
+  } catch (const Breakdown& error) {
+    return note(LINDEN_NOT_CONVERGED, error.what());
   } catch (const std::bad_alloc&) {
     return note(LINDEN_NO_RESOURCE, "out of memory");
   } catch (const std::exception& error) {
     return note(LINDEN_NO_RESOURCE, error.what());
   } catch (...) {
-    return note(LINDEN_BAD_INPUT, "the caller's product threw an exception");
+    return note(LINDEN_BAD_INPUT, "a callback threw an exception");
   }
 }
 
+linden_status status_of(const Result& result) {
+  return result.converged() ? LINDEN_OK : note(LINDEN_NOT_CONVERGED, result.message.c_str());
+}
+
 linden_status report(const Result& result, linden_result* out) {
+  last_error_estimate = result.error_estimate;
+  std::string warnings;
+  for (const std::string& warning : result.warnings) warnings += (warnings.empty() ? "" : "\n") + warning;
+  std::snprintf(last_warnings.data(), last_warnings.size(), "%s", warnings.c_str());
   if (out) {
     *out = {.iterations = result.iterations,
             .residual = result.residual,
@@ -74,54 +81,21 @@ linden_status report(const Result& result, linden_result* out) {
     to_string(result.status).copy(out->status, sizeof out->status - 1);
     result.method.copy(out->method, sizeof out->method - 1);
   }
-  return result.converged() ? LINDEN_OK : note(LINDEN_NOT_CONVERGED, result.message.c_str());
+  return status_of(result);
 }
 
-Json parse_options(const Communicator& comm, const char* text) {
+Json parse_options(const Layout& ranks, const char* text) {
   Json options;
-  comm.together([&] {
+  ranks.together([&] {
     const std::string_view given = text ? text : "";
     options = given.find('{') < given.find('=') ? Json::parse(given) : parse_words(given);
   });
   return options;
 }
 
-Arrays::Arrays(const Communicator& comm, const Executor& executor, int flags)
-    : comm_(comm), executor_(executor), flags_(flags) {
-  comm.together([&] {
-    if (flags < 0 || flags >= 2 * LINDEN_COMPLETE_RHS)
-      fail("flags is {}, which is no sum of Linden's flags", flags);
-    if ((flags & scalar_flags) == scalar_flags)
-      fail("flags has LINDEN_FLOAT and LINDEN_COMPLEX, but complex numbers are pairs of double");
-    if (on_device() && executor.is_host()) {
-      fail("flags has LINDEN_ON_DEVICE, but the back end is {}; name a device's in the context's options",
-           executor.name());
-    }
-  });
-}
-
-void Arrays::require_scalar(std::string_view name, int scalar) const {
-  comm_.together([&] {
-    if ((flags_ & scalar_flags) != scalar)
-      fail("{} is {}, but the matrix is {}", name, scalar_name(flags_), scalar_name(scalar));
-  });
-}
-
-Indices Arrays::indices(std::string_view name, const void* data, std::int64_t count) {
-  if (flags_ & LINDEN_INDEX_64) return {name, on_host<std::int64_t>(name, data, count), base()};
-  return {name, on_host<std::int32_t>(name, data, count), base()};
-}
-
-void Arrays::check(std::string_view name, const void* data, std::int64_t count, std::size_t alignment) const {
-  comm_.together([&] {
-    if (count < 0) fail("{} cannot have {} elements", name, count);
-    if (count > 0 && !data) fail("{} is NULL", name);
-    if (reinterpret_cast<std::uintptr_t>(data) % alignment != 0)
-      fail("{} is not aligned to the {} bytes of its type", name, alignment);
-  });
-}
-
 }  // namespace linden::c
 
 const char* linden_version() { return LINDEN_VERSION; }
 const char* linden_last_error() { return linden::c::last_error.data(); }
+double linden_last_error_estimate() { return linden::c::last_error_estimate; }
+const char* linden_last_warnings() { return linden::c::last_warnings.data(); }

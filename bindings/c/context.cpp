@@ -1,6 +1,6 @@
+#include <utility>
+
 #include "c/boundary.hpp"
-#include "comm/fortran_handle.hpp"
-#include "comm/where.hpp"
 
 namespace linden::c {
 namespace {
@@ -14,25 +14,32 @@ ContextOptions context_options(const Json& given) {
                std::in_range<int>(item.integer())) {
       options.threads = static_cast<int>(item.integer());
     } else {
-      fail("options: a context takes backend=NAME and threads=N, not {}={}", item.key(), item.dump());
+      refuse("options: a context takes backend=NAME and threads=N, not {}={}", item.key(), item.dump());
     }
   }
   return options;
 }
 
-template <class Ranks>
-linden_status create_context(const Ranks& ranks, const char* options, linden_context** context) noexcept {
+/// `make(options)` gives a context on the wanted ranks.
+template <class Make>
+linden_status create_context(const Make& make, const char* options, linden_context** context) noexcept {
   if (context) *context = nullptr;
   return guarded([&] {
-    const ThreadScope threads;
-    const Communicator comm = ranks();
-    const Json given = parse_options(comm, options);
+    const bindings::ThreadCountGuard threads;
+    // The ranks must agree on bad options before there is a context with them, so a plain one comes first.
+    const Layout ranks = [&] {
+      const bindings::ThreadCountGuard callers;
+      return Layout(make({.backend = "reference", .threads = 1}), 0);
+    }();
+    const Json given = parse_options(ranks, options);
     ContextOptions read;
-    comm.together([&] {
-      if (!context) fail("the place for the new context is NULL");
+    ranks.together([&] {
+      if (!context) refuse("the place for the new context is NULL");
       read = context_options(given);
     });
-    *context = std::make_unique<linden_context>(linden_context{context_on(comm, read)}).release();
+    const Context made = make(read);
+    *context =
+        std::make_unique<linden_context>(linden_context{{Layout(made, 0), made.threads()}, made}).release();
   });
 }
 
@@ -42,11 +49,14 @@ linden_status create_context(const Ranks& ranks, const char* options, linden_con
 using namespace linden;
 
 linden_status linden_context_create(const char* options, linden_context** context) {
-  return c::create_context(Communicator::world, options, context);
+  return c::create_context([](const ContextOptions& chosen) { return Context(chosen); }, options, context);
 }
 
 linden_status linden_context_create_on(int comm, const char* options, linden_context** context) {
-  return c::create_context([comm] { return from_fortran_handle(comm); }, options, context);
+  const auto make = [comm](const ContextOptions& chosen) {
+    return Context::on_fortran_communicator(comm, chosen);
+  };
+  return c::create_context(make, options, context);
 }
 
 void linden_context_destroy(linden_context* context) { delete context; }

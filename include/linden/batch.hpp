@@ -2,8 +2,11 @@
 
 // Many medium systems at once, laid across SIMD lanes or one device launch; see docs/sampling.md.
 
+#include <limits>
 #include <memory>
 #include <span>
+#include <string>
+#include <tuple>
 #include <vector>
 
 #include "linden/solver.hpp"
@@ -16,16 +19,32 @@ struct BatchResult {
   int iterations = 0;   ///< Zero if factors alone met the goal.
   double residual = 0;  ///< The true ‖b - A x‖ / ‖b‖, in the 2-norm.
   bool alone = false;   ///< The batch did not suit it, so it went to the solver of `make_solver`.
+  double error_estimate = std::numeric_limits<double>::quiet_NaN();  ///< As in Result,
+  std::vector<std::string> warnings;                                 ///< and so are these.
 
   bool converged() const { return status == Status::converged; }
+
+  /// A structured binding takes the first four members.
+  template <std::size_t I>
+  auto& get() & {
+    return std::get<I>(std::tie(status, iterations, residual, alone));
+  }
+  template <std::size_t I>
+  const auto& get() const& {
+    return std::get<I>(std::tie(status, iterations, residual, alone));
+  }
+  template <std::size_t I>
+  auto&& get() && {
+    return std::move(get<I>());
+  }
 };
 
 /// Solves a system for each column of b. Each stops on its own, and is judged by its true residual.
 /// x holds the first guesses. Every call is collective, but only a matrix on one rank is solved in batches.
 class BatchSolver {
  public:
-  /// `options` are those of `make_solver`. If they hold more than the tolerances and `max_iterations`, each
-  /// system is solved alone.
+  /// `options` are those of `make_solver`. If they hold more than the tolerances, `reduction` and
+  /// `max_iterations`, each system is solved alone.
   explicit BatchSolver(const Matrix<double>& A, const Json& options = {});
   BatchSolver(BatchSolver&&) noexcept;
   BatchSolver& operator=(BatchSolver&&) noexcept;
@@ -43,3 +62,9 @@ class BatchSolver {
 };
 
 }  // namespace linden
+
+template <>
+struct std::tuple_size<linden::BatchResult> : std::integral_constant<std::size_t, 4> {};
+template <std::size_t I>
+struct std::tuple_element<I, linden::BatchResult>
+    : std::tuple_element<I, std::tuple<linden::Status, int, double, bool>> {};

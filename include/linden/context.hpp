@@ -22,6 +22,10 @@ class Context {
   explicit Context(const ContextOptions& options = {});
   /// Takes `--backend NAME`, `--threads N` and each `--set KEY.PATH=VALUE`; ignores the rest.
   Context(int argc, const char* const* argv);
+  /// This process alone, even under a launcher. It does not start MPI.
+  static Context alone(const ContextOptions& options = {});
+  /// As `make_context` of linden/mpi.hpp, for a communicator as Fortran holds it: MPI_Comm_c2f's.
+  static Context on_fortran_communicator(int comm, const ContextOptions& options = {});
 
   int rank() const;
   int ranks() const;

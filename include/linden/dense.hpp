@@ -21,8 +21,8 @@ class DenseLu {
   DenseLu& operator=(DenseLu&&) noexcept;
   ~DenseLu();
 
-  /// The first column, from zero, that had no pivot. If there is one, every solve ends as `singular`
-  /// and leaves x alone.
+  /// The first column, from zero, that had no pivot. If there is one, solves take the slower way of
+  /// `make_solver`, which finds a solution or proves that there is none.
   std::optional<GlobalIndex> zero_pivot() const;
 
   /// Solves for each column of b, and refines x until ‖b - A x‖ / ‖b‖ meets the tolerance or stops falling.

@@ -22,4 +22,11 @@ class ResourceError : public Error {
   using Error::Error;
 };
 
+/// A component met a matrix that it cannot handle, such as one with a zero pivot. A solver turns this
+/// into a `Result`, so it reaches only those who call a `Preconditioner` themselves.
+class Breakdown : public Error {
+ public:
+  using Error::Error;
+};
+
 }  // namespace linden

@@ -3,7 +3,10 @@
 // Matrices and vectors in files. Every call is collective, and no rank holds more than its share.
 // A file's content says what format it is in; when writing, the extension does.
 
+#include <complex>
 #include <string>
+#include <variant>
+#include <vector>
 
 #include "linden/context.hpp"
 #include "linden/matrix.hpp"
@@ -26,6 +29,15 @@ Matrix<T> read_matrix(const Context& context, const std::string& path, const Rea
 /// All the file's columns; of a file with a matrix and its right-hand side, the latter.
 template <class T>
 Vector<T> read_vector(const Layout& layout, const std::string& path);
+
+/// For a caller who takes the scalar from the file. Text that could mean two matrices is read as the
+/// likelier, and a line is added to `warnings`.
+std::variant<Matrix<double>, Matrix<std::complex<double>>> read_any_matrix(
+    const Context& context, const std::string& path, const ReadOptions& options,
+    std::vector<std::string>& warnings);
+/// For a caller who takes the scalar and the length from the file. The ranks get about equal shares.
+std::variant<Vector<double>, Vector<std::complex<double>>> read_any_vector(const Context& context,
+                                                                           const std::string& path);
 
 /// The file appears whole or not at all, and reads back exactly.
 template <class T>

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <cstddef>
+#include <functional>
 #include <memory>
 #include <span>
+#include <string_view>
 
 #include "linden/types.hpp"
 
@@ -17,6 +20,8 @@ class Layout {
   Layout(const Context& context, LocalIndex owned);
   /// `rows` rows in nearly equal shares. Collective.
   static Layout even(const Context& context, GlobalIndex rows);
+  /// Other rows on the same ranks and back end, such as a rectangular matrix's columns. Collective.
+  Layout resized(LocalIndex owned) const;
 
   GlobalIndex global() const;
   LocalIndex owned() const { return owned_; }
@@ -29,6 +34,16 @@ class Layout {
 
   /// Whether vectors on this layout are in a device's memory.
   bool on_device() const;
+  /// Such as "cpu" or "cuda".
+  std::string_view backend() const;
+  /// Waits for the work that Linden has queued on the device, before a caller's own kernels read its results.
+  void synchronize() const;
+  /// Copies from the back end's memory, once the work queued before has ended.
+  void copy_to_host(void* to, const void* from, std::size_t bytes) const;
+
+  /// Runs `work`, which must not communicate. If it throws on any rank, every rank throws the error of the
+  /// first such rank, so that none is left waiting for another. Collective.
+  void together(const std::function<void()>& work) const;
 
   bool operator==(const Layout& other) const;
 

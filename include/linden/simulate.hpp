@@ -3,8 +3,10 @@
 // Transport problems, from a case to its results; docs/simulation.md lists the keys of both.
 
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "linden/context.hpp"
 #include "linden/json.hpp"
@@ -27,11 +29,27 @@ struct SimulationResult {
   bool converged() const { return status == Status::converged; }
 };
 
+/// A mesh and values at its nodes, which are in the order of the mesh's file.
+struct NodalSolution {
+  struct Cells {
+    int nodes_per_cell = 0;
+    std::vector<GlobalIndex> nodes;  ///< Cell after cell, each in Gmsh's order.
+  };
+
+  int dimension = 1;
+  std::vector<double> points;          ///< Node after node.
+  std::map<std::string, Cells> cells;  ///< By the type of element, such as "tet4".
+  std::map<std::string, std::vector<double>> fields;
+};
+
 /// Reads a case file, and makes its mesh's path lead from the current folder. Collective.
 Json read_case(const Context& context, const std::string& path);
 
 /// Runs a case. Bad input throws; a missed goal is returned. Collective.
 SimulationResult simulate(const Context& context, const Json& description,
                           const SimulationOptions& options = {});
+/// Also gives the last state, if there is one, as the field "u". For a context of one rank.
+SimulationResult simulate(const Context& context, const Json& description, const SimulationOptions& options,
+                          NodalSolution& solution);
 
 }  // namespace linden

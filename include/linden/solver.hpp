@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <iosfwd>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -20,7 +21,7 @@ enum class Status {
   stagnated,       ///< The residual stopped falling.
   breakdown,       ///< The method or its preconditioner does not suit the matrix.
   diverged,        ///< The residual grew without bound.
-  singular,        ///< No x satisfies the equations.
+  singular,        ///< A left null vector proves that no x satisfies the equations.
   stopped,         ///< The callback asked to stop, or the time ran out.
 };
 
@@ -40,6 +41,9 @@ struct Result {
   std::vector<double> history;
   double setup_seconds = 0;  ///< Set-up done since the previous solve.
   double solve_seconds = 0;
+  /// Of ‖x - x*‖ / ‖x‖, where x* is the exact solution; NaN if none can be had.
+  double error_estimate = std::numeric_limits<double>::quiet_NaN();
+  std::vector<std::string> warnings;  ///< Reasons to doubt an x that has converged.
 
   bool converged() const { return status == Status::converged; }
 };
@@ -62,6 +66,8 @@ struct SolverHints {
   /// If set, this computes y = A x for the iteration and the verdict, and the matrix is only an
   /// approximation to precondition with. All ranks call it together, with one column.
   std::function<void(const Vector<T>& x, Vector<T>& y)> product;
+  /// Columns v with A v = 0, on A's layout.
+  std::shared_ptr<const Vector<T>> null_space;
 };
 
 /// Solves A x = b for one matrix and any number of right-hand sides. Every call is collective.

@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
-#include <numeric>
+#include <iterator>
 #include <optional>
+#include <utility>
 
 #include "core/fail.hpp"
+#include "core/out_of_memory.hpp"
 #include "core/trace.hpp"
+#include "linden/cancellation.hpp"
 
 namespace linden {
 namespace {
@@ -34,11 +37,6 @@ class TracedChannel final : public Channel {
 
 }  // namespace
 
-bool started_by_launcher() {
-  const auto names = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "PMIX_RANK", "PMI_RANK", "PALS_RANKID"};
-  return std::any_of(names.begin(), names.end(), [](const char* name) { return std::getenv(name); });
-}
-
 Communicator::Communicator(std::shared_ptr<const Transport> transport) {
   if (!transport || transport->size() == 1) return;
   rank_ = transport->rank();
@@ -53,7 +51,8 @@ Communicator Communicator::world() {
 
 std::unique_ptr<InFlight> Communicator::start(std::span<const Message> sends,
                                               std::span<const Message> receives) const {
-  return transport_ ? transport_->start(sends, receives) : nullptr;
+  if (!transport_ || (sends.empty() && receives.empty())) return nullptr;
+  return transport_->start(sends, receives);
 }
 
 Communicator Communicator::with(const ExchangeOptions& options, std::shared_ptr<const Nccl> nccl) const {
@@ -73,29 +72,55 @@ std::unique_ptr<Channel> Communicator::open(std::vector<Message> sends, std::vec
   return channel;
 }
 
-std::int64_t Communicator::swap_counts(std::vector<std::int64_t>& counts) const {
-  if (transport_) transport_->all_to_all(std::vector(counts).data(), counts.data(), sizeof(std::int64_t));
-  return std::accumulate(counts.begin(), counts.end(), std::int64_t{0});
+std::int64_t Communicator::total(std::span<const Parcel> parcels) {
+  std::int64_t count = 0;
+  for (const Parcel& parcel : parcels) count += parcel.count;
+  return count;
 }
 
-void Communicator::deliver(const void* out, std::span<const std::int64_t> sent, void* in,
-                           std::span<const std::int64_t> received, std::size_t element_bytes) const {
-  std::vector<Message> sends, receives;
-  auto* from = static_cast<char*>(const_cast<void*>(out));
-  auto* to = static_cast<char*>(in);
-  for (int other = 0; other < size_; ++other) {
-    const Message send{other, from, sent[other] * element_bytes},
-        receive{other, to, received[other] * element_bytes};
-    if (other != rank_) {
-      sends.push_back(send);
-      receives.push_back(receive);
-    } else if (send.bytes > 0) {
-      std::memcpy(to, from, send.bytes);
-    }
-    from += send.bytes;
-    to += receive.bytes;
+std::vector<Parcel> Communicator::take_parcels(std::span<std::int64_t> counts) {
+  std::vector<Parcel> parcels;
+  for (int rank = 0; rank < std::ssize(counts); ++rank) {
+    if (counts[rank] > 0) parcels.push_back({rank, std::exchange(counts[rank], 0)});
   }
-  start(sends, receives).reset();
+  return parcels;
+}
+
+std::vector<Parcel> Communicator::announce(std::span<const Parcel> sent) const {
+  std::vector<Parcel> to_others, received;
+  for (const Parcel& parcel : sent) {
+    if (parcel.count > 0) (parcel.rank == rank_ ? received : to_others).push_back(parcel);
+  }
+  if (transport_) std::ranges::copy(transport_->announce(to_others), std::back_inserter(received));
+  std::ranges::sort(received, {}, &Parcel::rank);
+  return received;
+}
+
+void Communicator::announce(std::span<const Parcel> sent, std::span<Parcel> received) const {
+  const auto counts_of = [](std::span<const Parcel> parcels) {
+    std::vector<Message> messages;
+    for (const Parcel& parcel : parcels)
+      messages.push_back({parcel.rank, const_cast<std::int64_t*>(&parcel.count), sizeof parcel.count});
+    return messages;
+  };
+  start(counts_of(sent), counts_of(received)).reset();
+}
+
+void Communicator::deliver(const void* out, std::span<const Parcel> sent, void* in,
+                           std::span<const Parcel> received, std::size_t element_bytes) const {
+  const auto cut = [&](const void* data, std::span<const Parcel> parcels, Message& own) {
+    std::vector<Message> messages;
+    auto* next = static_cast<char*>(const_cast<void*>(data));
+    for (const auto& [rank, count] : parcels) {
+      if (count == 0) continue;
+      (rank == rank_ ? own : messages.emplace_back()) = {rank, next, count * element_bytes};
+      next += count * element_bytes;
+    }
+    return messages;
+  };
+  Message from{}, to{};
+  const std::unique_ptr<InFlight> messages = start(cut(out, sent, from), cut(in, received, to));
+  if (from.bytes > 0) std::memcpy(to.data, from.data, from.bytes);
 }
 
 void Communicator::together(const std::function<void()>& work) const {
@@ -108,6 +133,8 @@ void Communicator::together(const std::function<void()>& work) const {
     report = std::string("i") + error.what();
   } catch (const Breakdown& error) {
     report = std::string("b") + error.what();
+  } catch (const Cancelled& error) {
+    report = std::string("c") + error.what();
   } catch (const ResourceError& error) {
     report = std::string("r") + error.what();
   } catch (const std::bad_alloc&) {
@@ -121,8 +148,20 @@ void Communicator::together(const std::function<void()>& work) const {
   const std::string message = report.substr(1);
   if (report[0] == 'i') throw InputError(message);
   if (report[0] == 'b') throw Breakdown(message);
+  if (report[0] == 'c') throw Cancelled(message);
   if (report[0] == 'r') throw ResourceError(message);
   throw Error(message);
+}
+
+void Communicator::rethrow_if_alone() const {
+  try {
+    throw;
+  } catch (const OutOfMemory&) {
+    if (transport_) throw;
+  } catch (const std::bad_alloc&) {
+    if (transport_) throw;
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the caller's handler goes on.
+  }
 }
 
 Communicator Communicator::split(int colour) const {

@@ -15,7 +15,7 @@ namespace linden {
 class Nccl;
 
 /// A group of ranks; by default, this process alone. Every call but `rank`, `size`, `start`,
-/// `abort` and those about the exchange is collective. Copies are cheap.
+/// `abort` and those about known neighbours or the exchange is collective. Copies are cheap.
 class Communicator {
  public:
   Communicator() = default;
@@ -69,14 +69,30 @@ class Communicator {
     transport_->broadcast(elements.data(), count * sizeof(elements[0]), root);
   }
 
+  // Lists of parcels are in the order of the ranks, and may name this one.
+
+  /// Finds who sends to this rank, at a cost that grows with the neighbours and only with the logarithm of
+  /// the ranks. Empty parcels are not announced.
+  std::vector<Parcel> announce(std::span<const Parcel> sent) const;
+  /// The same among known neighbours, which are other ranks: sets the counts of `received`.
+  void announce(std::span<const Parcel> sent, std::span<Parcel> received) const;
+  /// Cuts `out` into the parcels `sent`, and returns those `received`, joined. Only these neighbours take
+  /// part.
+  template <class T>
+  HostVector<T> deliver(std::span<const T> out, std::span<const Parcel> sent,
+                        std::span<const Parcel> received) const {
+    HostVector<T> in(total(received));
+    deliver(out.data(), sent, in.data(), received, sizeof(T));
+    return in;
+  }
+
   /// Rank r is sent the next `counts[r]` of `out`. Returns what arrives, in the order of the
   /// senders, and replaces `counts` with how much came from each.
   template <class T>
   HostVector<T> all_to_all(std::span<const T> out, std::vector<std::int64_t>& counts) const {
-    const std::vector<std::int64_t> sent = counts;
-    HostVector<T> in(swap_counts(counts));
-    deliver(out.data(), sent, in.data(), counts, sizeof(T));
-    return in;
+    const std::vector<Parcel> sent = take_parcels(counts), received = announce(sent);
+    for (const auto& [rank, count] : received) counts[rank] = count;
+    return deliver(out, sent, received);
   }
 
   /// Messages to and from other ranks.
@@ -96,6 +112,11 @@ class Communicator {
   /// error of the first such rank.
   void together(const std::function<void()>& work) const;
 
+  /// For a handler that would recover from the error that it has caught. Rethrows a failed allocation that no
+  /// `together` has shared, since the other ranks have gone on without this one. Not collective.
+  void rethrow_if_alone() const;
+
+  /// A rank with a negative colour is left alone.
   Communicator split(int colour) const;
   Communicator split_by_node() const;
 
@@ -103,21 +124,26 @@ class Communicator {
   bool meet(double seconds) const { return !transport_ || transport_->meet(seconds); }
   /// How long the ranks may take to find the same error.
   static constexpr double patience_seconds = 3;
-  /// After a failed `meet`: whether no lower rank makes this call too within `seconds`.
+  /// After a failed `meet`: whether this is the one rank to report, of those that make this call. That is the
+  /// lowest of those that come within `seconds` of each other.
   bool is_first_to_fail(double seconds) const { return !transport_ || transport_->is_first_to_fail(seconds); }
   /// Ends every rank. Only a program's `main` may decide that.
   [[noreturn]] void abort(int status) const;
 
  private:
+  friend int to_fortran_handle(const Communicator& comm);
+
   template <class N>
   N reduced(N value, Combine how) const {
     std::conditional_t<std::is_floating_point_v<N>, double, std::int64_t> wide = value;
     all_reduce(std::span(&wide, 1), how);
     return static_cast<N>(wide);
   }
-  std::int64_t swap_counts(std::vector<std::int64_t>& counts) const;
-  void deliver(const void* out, std::span<const std::int64_t> sent, void* in,
-               std::span<const std::int64_t> received, std::size_t element_bytes) const;
+  static std::int64_t total(std::span<const Parcel> parcels);
+  /// The counts that are not zero, which are then cleared.
+  static std::vector<Parcel> take_parcels(std::span<std::int64_t> counts);
+  void deliver(const void* out, std::span<const Parcel> sent, void* in, std::span<const Parcel> received,
+               std::size_t element_bytes) const;
 
   std::shared_ptr<const Transport> transport_;
   std::shared_ptr<const Nccl> nccl_;

@@ -6,14 +6,17 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
-#include <fstream>
 #include <iostream>
 
 #include "comm/communicator.hpp"
+#include "comm/cores.hpp"
 #include "comm/executor_choice.hpp"
+#include "comm/fortran_handle.hpp"
 #include "comm/where.hpp"
+#include "core/cgroup.hpp"
 #include "core/fail.hpp"
 #include "core/internals.hpp"
+#include "core/team.hpp"
 
 namespace linden {
 namespace {
@@ -22,9 +25,7 @@ constexpr int most_threads = 512;
 
 /// Each core that this rank may use counts as one over the number of ranks that may use it.
 int share_of_cores(const Communicator& node) {
-  cpu_set_t mine;
-  const bool known = sched_getaffinity(0, sizeof mine, &mine) == 0;
-  if (!known) CPU_ZERO(&mine);
+  const cpu_set_t mine = processors_of_this_rank();
   const std::vector<cpu_set_t> all = node.all_gather(mine);
   double share = 0;
   for (int core = 0; core < CPU_SETSIZE; ++core) {
@@ -32,14 +33,9 @@ int share_of_cores(const Communicator& node) {
     share += 1.0 / std::count_if(all.begin(), all.end(),
                                  [&](const cpu_set_t& set) { return CPU_ISSET(core, &set); });
   }
-  // With OMP_PROC_BIND set, the runtime has already narrowed this thread's mask to one place.
-  if (!known || omp_get_proc_bind() != omp_proc_bind_false) {
-    share = node.size() == 1 || !known ? 1.0 * omp_get_num_procs() / node.size() : share;
-  }
+  if (CPU_COUNT(&mine) == 0) share = 1.0 * omp_get_num_procs() / node.size();
   // A container's quota does not show in the mask, and threads beyond it only spin.
-  double quota = 0, period = 0;
-  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)
-    share = std::min(share, quota / period / node.size());
+  if (const auto quota = ControlGroups().cpu_quota()) share = std::min(share, *quota / node.size());
   return std::clamp(static_cast<int>(share + 0.01), 1, most_threads);
 }
 
@@ -92,16 +88,29 @@ struct Context::State {
 
 Context::Context(const ContextOptions& options) : Context(context_on(Communicator::world(), options)) {}
 
-Context::Context(std::shared_ptr<State> state) : state_(std::move(state)) {
-  omp_set_num_threads(state_->threads);
-}
+Context::Context(std::shared_ptr<State> state) : state_(std::move(state)) {}
 
 Context context_on(const Communicator& comm, const ContextOptions& options) {
+  auto state = std::make_shared<Internals::State<Context>>(comm, options);
+  omp_set_num_threads(state->threads);
+  if (std::vector<cpu_set_t> domains = domains_for_threads(state->node, state->threads); !domains.empty())
+    set_team_affinity(std::move(domains));
+  return Internals::make<Context>(std::move(state));
+}
+
+Context cpu_context_within(const Context& outer, const Communicator& comm) {
+  const ContextOptions options{.backend = "cpu", .threads = outer.threads()};
   return Internals::make<Context>(std::make_shared<Internals::State<Context>>(comm, options));
 }
 
 Context::Context(int argc, const char* const* argv) : Context(parse_flags(argc, argv)) {
   for (const std::string_view assignment : values_of("--set", argc, argv)) state_->options.assign(assignment);
+}
+
+Context Context::alone(const ContextOptions& options) { return context_on(Communicator(), options); }
+
+Context Context::on_fortran_communicator(int comm, const ContextOptions& options) {
+  return context_on(from_fortran_handle(comm), options);
 }
 
 int Context::rank() const { return state_->comm.rank(); }

@@ -1,10 +1,10 @@
 #include "comm/exchange.hpp"
 
+#include "comm/kernels.hpp"
 #include "comm/nccl.hpp"
 #include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/trace.hpp"
-#include "kernels/vector.hpp"
 
 namespace linden {
 

@@ -5,15 +5,29 @@
 namespace linden {
 namespace {
 
-std::vector<Halo::Neighbour> neighbours(const std::vector<std::int64_t>& counts) {
+std::vector<Halo::Neighbour> neighbours(const std::vector<Parcel>& parcels) {
   std::vector<Halo::Neighbour> found;
   LocalIndex next = 0;
-  for (int rank = 0; rank < counts.size(); ++rank) {
-    if (counts[rank] == 0) continue;
-    found.push_back({rank, next, static_cast<LocalIndex>(next + counts[rank])});
+  for (const auto& [rank, count] : parcels) {
+    found.push_back({rank, next, static_cast<LocalIndex>(next + count)});
     next = found.back().end;
   }
   return found;
+}
+
+/// Appends the new indices of each neighbour's part to `blocks`, and returns the new parts.
+template <class Index>
+std::vector<Halo::Neighbour> reblock(std::vector<Halo::Neighbour> parts, const std::vector<Index>& indices,
+                                     int from, int to, std::vector<Index>& blocks) {
+  for (Halo::Neighbour& part : parts) {
+    const auto begin = static_cast<LocalIndex>(blocks.size());
+    for (LocalIndex k = part.begin; k < part.end; ++k) {
+      if (k > part.begin && indices[k] / from == indices[k - 1] / from) continue;
+      for (int i = 0; i < to; ++i) blocks.push_back(indices[k] / from * to + i);
+    }
+    part = {part.rank, begin, static_cast<LocalIndex>(blocks.size())};
+  }
+  return parts;
 }
 
 std::vector<Message> messages(const std::vector<Halo::Neighbour>& with, const void* data,
@@ -31,14 +45,38 @@ std::vector<Message> messages(const std::vector<Halo::Neighbour>& with, const vo
 
 Halo::Halo(const Layout& layout, std::vector<GlobalIndex> ghosts)
     : layout_(layout), ghosts_(std::move(ghosts)) {
-  std::vector<std::int64_t> counts(comm_of(layout).size());
-  for (const GlobalIndex ghost : ghosts_) ++counts[layout.owner(ghost)];
-  owners_ = neighbours(counts);
-  for (const GlobalIndex wanted : comm_of(layout).all_to_all<GlobalIndex>(ghosts_, counts)) {
-    shared_.push_back(static_cast<LocalIndex>(wanted - layout.first()));
+  std::vector<Parcel> asked;
+  for (auto next = ghosts_.begin(); next != ghosts_.end(); next += asked.back().count) {
+    const int owner = layout.owner(*next);
+    asked.push_back({owner, std::lower_bound(next, ghosts_.end(), layout.starts()[owner + 1]) - next});
   }
-  readers_ = neighbours(counts);
+  const std::vector<Parcel> asking = comm_of(layout).announce(asked);
+  for (const GlobalIndex wanted : comm_of(layout).deliver<GlobalIndex>(ghosts_, asked, asking))
+    shared_.push_back(static_cast<LocalIndex>(wanted - layout.first()));
+  owners_ = neighbours(asked);
+  readers_ = neighbours(asking);
 }
+
+Halo Halo::reblocked(int from, int to) const {
+  std::vector<GlobalIndex> starts;
+  for (const GlobalIndex start : layout_.starts()) starts.push_back(start / from * to);
+  Halo halo(from == to ? layout_
+                       : layout_from_starts(executor_of(layout_), comm_of(layout_), std::move(starts)));
+  halo.owners_ = reblock(owners_, ghosts_, from, to, halo.ghosts_);
+  halo.readers_ = reblock(readers_, shared_, from, to, halo.shared_);
+  return halo;
+}
+
+Halo Halo::on_fewer_ranks(const Layout& layout) const {
+  Halo halo = *this;
+  halo.layout_ = layout;
+  for (std::vector<Neighbour>* side : {&halo.owners_, &halo.readers_}) {
+    for (Neighbour& neighbour : *side) neighbour.rank = layout.owner(layout_.starts()[neighbour.rank]);
+  }
+  return halo;
+}
+
+std::shared_ptr<const Halo> empty_halo(const Layout& layout) { return std::make_shared<const Halo>(layout); }
 
 std::shared_ptr<const Halo> make_halo(const Layout& layout, std::vector<GlobalIndex> wanted) {
   std::erase_if(wanted, [&](GlobalIndex index) { return layout.owns(index); });

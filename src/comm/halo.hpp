@@ -21,6 +21,16 @@ class Halo {
   /// `ghosts` are global indices in increasing order. Collective.
   Halo(const Layout& layout, std::vector<GlobalIndex> ghosts);
 
+  // The next three know their neighbours, and do not communicate.
+
+  /// No rank has ghosts.
+  explicit Halo(const Layout& layout) : layout_(layout) {}
+  /// Each block of `from` entries becomes one of `to`, and is a ghost as a whole if any of it was. No block
+  /// may span two ranks.
+  Halo reblocked(int from, int to) const;
+  /// The same entries on a communicator without some ranks that own none. Every reader must own some.
+  Halo on_fewer_ranks(const Layout& layout) const;
+
   const Layout& layout() const { return layout_; }
   std::span<const GlobalIndex> ghosts() const { return ghosts_; }
   LocalIndex size() const { return static_cast<LocalIndex>(ghosts_.size()); }
@@ -61,14 +71,14 @@ class Halo {
 
   /// Sets the ghosts' part of `extent()` entries from their owners' parts.
   template <class T>
-  void spread(HostVector<T>& values, int width = 1) const {
+  void scatter_forward(HostVector<T>& values, int width = 1) const {
     const HostVector<T> fetched = fetch(values.data(), width);
     std::copy(fetched.begin(), fetched.end(), values.end() - fetched.size());
   }
 
   /// The other way: calls `combine(owned, theirs)` for each value that a reader holds as a ghost.
   template <class T, class Combiner>
-  void collect(HostVector<T>& values, const Combiner& combine, int width = 1) const {
+  void scatter_reverse(HostVector<T>& values, const Combiner& combine, int width = 1) const {
     HostVector<T> theirs(shared_.size() * width);
     start_back(values.data() + Offset{layout_.owned()} * width, theirs.data(), width * sizeof(T)).reset();
     for (std::size_t k = 0; k < theirs.size(); ++k)
@@ -86,5 +96,8 @@ class Halo {
 
 /// The halo of whichever of `wanted`, in any order and with repeats, this rank does not own. Collective.
 std::shared_ptr<const Halo> make_halo(const Layout& layout, std::vector<GlobalIndex> wanted);
+
+/// For when no rank has ghosts. It does not communicate.
+std::shared_ptr<const Halo> empty_halo(const Layout& layout);
 
 }  // namespace linden

@@ -1,10 +1,9 @@
 #include "comm/nccl.hpp"
 
-#include <dlfcn.h>
-
 #include <array>
 
 #include "core/fail.hpp"
+#include "core/shared_library.hpp"
 #include "exec/gpu/device_backend.hpp"
 
 namespace linden {
@@ -16,10 +15,11 @@ struct Library {
   static constexpr int float64 = 8, sum = 0;
 
   Library() {
-    void* handle = dlopen("libnccl.so.2", RTLD_NOW | RTLD_LOCAL);
+    const SharedLibrary library({"libnccl.so.2"}, SharedLibrary::Binding::now);
+    if (!library)
+      fail<ResourceError>("exchange.reductions is nccl, but NCCL did not load: {}", library.failure());
     const auto find = [&]<class Function>(Function*& function, const char* name) {
-      function = handle ? reinterpret_cast<Function*>(dlsym(handle, name)) : nullptr;
-      if (!function) fail<ResourceError>("exchange.reductions is nccl, but NCCL did not load: {}", dlerror());
+      function = library.require<Function>(name);
     };
     find(new_identity, "ncclGetUniqueId");
     find(join, "ncclCommInitRank");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -19,7 +20,13 @@ struct Message {
   std::size_t bytes;
 };
 
-/// Messages under way; destroying this waits for them.
+/// How many elements go to, or come from, one rank.
+struct Parcel {
+  int rank;
+  std::int64_t count;
+};
+
+/// Messages under way; destroying this waits for them, but not for long if an exception is the cause.
 class InFlight {
  public:
   virtual ~InFlight() = default;
@@ -45,8 +52,8 @@ class Transport {
   virtual std::unique_ptr<InFlight> start_sum(std::span<double> values) const = 0;
   /// Every rank gives `bytes` and gets every rank's.
   virtual void all_gather(const void* mine, void* all, std::size_t bytes) const = 0;
-  /// Every rank gives `bytes` for each rank and gets `bytes` from each.
-  virtual void all_to_all(const void* out, void* in, std::size_t bytes) const = 0;
+  /// Tells some other ranks their counts, and returns those that this rank is told, in any order.
+  virtual std::vector<Parcel> announce(std::span<const Parcel> sent) const = 0;
   virtual void broadcast(void* data, std::size_t bytes, int root) const = 0;
   /// Messages between two ranks arrive in the order sent.
   virtual std::unique_ptr<InFlight> start(std::span<const Message> sends,
@@ -57,21 +64,18 @@ class Transport {
                                         ExchangeOptions::Messages how) const = 0;
   /// Whether a channel's buffers may be in the memory of this device back end.
   virtual bool reaches(std::string_view backend) const = 0;
-  /// The ranks that give the same colour, in the same order.
+  /// The ranks that give the same colour, in the same order; null for a negative colour.
   virtual std::unique_ptr<Transport> split(int colour) const = 0;
   /// The ranks that share this one's memory.
   virtual std::unique_ptr<Transport> split_by_node() const = 0;
   /// Whether all ranks make this call within `seconds`, whatever else they left unfinished.
   virtual bool meet(double seconds) const = 0;
-  /// After a failed `meet`: whether no lower rank makes this call too within `seconds`.
+  /// See Communicator.
   virtual bool is_first_to_fail(double seconds) const = 0;
   [[noreturn]] virtual void abort(int status) const = 0;
 };
 
 /// All the ranks of the job, starting MPI if need be; null if no launcher started the program.
 std::shared_ptr<const Transport> mpi_world();
-
-/// Whether `mpirun`, `srun` or the like started this process.
-bool started_by_launcher();
 
 }  // namespace linden

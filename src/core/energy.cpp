@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/shared_library.hpp"
+#include "core/signals.hpp"
 
 namespace linden {
 namespace {
@@ -88,7 +89,7 @@ std::vector<Counter> nvml_counters(const std::string& path) {
   std::vector<Counter> counters;
   for (unsigned index = 0; index < count; ++index) {
     void* device = nullptr;
-    if (open_device(index, &device) != 0) continue;  // Another job's.
+    if (open_device(index, &device) != 0) continue;  // The device belongs to another job.
     const auto read = [=] {
       unsigned long long millijoules = 0;
       return read_millijoules(device, &millijoules) == 0 ? Reading(millijoules) : std::nullopt;
@@ -98,7 +99,7 @@ std::vector<Counter> nvml_counters(const std::string& path) {
   return counters;
 }
 
-/// A part would pass for the whole, so one unknown counter spoils the sum. So does a sum of zero,
+/// Unknown if any counter is, since a partial sum would be taken for the total. Also unknown if it is zero,
 /// which is what the counters of a virtual machine give.
 std::optional<double> total_of(std::vector<Counter>& counters) {
   double total = 0;
@@ -123,6 +124,7 @@ EnergyMeter::EnergyMeter(const EnergySources& sources) : state_(std::make_unique
   state_->processors = rapl_counters(sources.powercap);
   state_->devices = nvml_counters(sources.nvml);
   if (state_->processors.empty()) return;
+  const BlockedSignals blocked;
   state_->sampler =
       std::jthread([&state = *state_, interval = sources.interval](const std::stop_token& stop) {
         std::unique_lock lock(state.mutex);

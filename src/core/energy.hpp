@@ -20,7 +20,7 @@ struct EnergySources {
   std::chrono::milliseconds interval{5000};
 };
 
-/// What this whole node has used, whatever ran on it; so one rank of each node should measure.
+/// Measures the energy of the whole node, whatever runs on it, so only one rank of each node should have one.
 class EnergyMeter {
  public:
   explicit EnergyMeter(const EnergySources& sources = {});

@@ -28,6 +28,11 @@ class JsonBuilder final : public nlohmann::json::json_sax_t {
     return std::move(root_);
   }
 
+  static void add_member(Json& object, std::string_view name, Json value) {
+    value.key_ = name;
+    object.items_.push_back(std::move(value));
+  }
+
   bool null() override { return add({}); }
   bool boolean(bool value) override { return add(value); }
   bool number_integer(number_integer_t value) override { return add(value); }
@@ -142,6 +147,10 @@ Json Json::parse(std::string_view text, std::string_view source) { return JsonBu
 Json parse_settings(std::string_view text, std::string_view source,
                     std::initializer_list<std::string_view> named_by_user) {
   return JsonBuilder(text, source, JsonBuilder::Sections(named_by_user)).build();
+}
+
+void add_member(Json& object, std::string_view name, Json value) {
+  JsonBuilder::add_member(object, name, std::move(value));
 }
 
 std::string Json::dump(int indent) const {

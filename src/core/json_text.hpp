@@ -16,6 +16,16 @@ inline constexpr std::size_t deepest_json = 100;
 Json parse_settings(std::string_view text, std::string_view source,
                     std::initializer_list<std::string_view> named_by_user = {});
 
+/// Appends a member under a name of the user's, whose dots Json::set would take for a path.
+void add_member(Json& object, std::string_view name, Json value);
+
+template <class Items>
+Json to_array(const Items& items) {
+  Json array = Json::array();
+  for (const auto& item : items) array.append(item);
+  return array;
+}
+
 /// Settings that describe a machine, and say which version of their format they are in.
 Json parse_machine_file(std::string_view text, std::string_view path);
 

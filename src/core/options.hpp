@@ -1,22 +1,16 @@
 #pragma once
 
 #include <initializer_list>
-#include <limits>
 #include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
 #include <vector>
 
+#include "core/json_entry.hpp"
 #include "linden/json.hpp"
 
 namespace linden {
-
-/// The values that a numeric option may take, ends included.
-struct Bounds {
-  double least = 0;
-  double most = std::numeric_limits<double>::max();
-};
 
 struct OptionHelp {
   std::string key, fallback, values, text;
@@ -24,6 +18,8 @@ struct OptionHelp {
 
 /// An option is a member with a default, and one line in its struct's `describe(OptionReader&)`.
 /// That line reads it from the given JSON, records the value in force, and documents it.
+/// A key or a named value may have an alias after a slash, as in "sliced/sell". The first name is the one
+/// recorded.
 class OptionReader {
  public:
   using Names = std::initializer_list<std::string_view>;
@@ -34,6 +30,7 @@ class OptionReader {
   OptionReader(const Json& given, std::string path);
 
   void operator()(std::string_view key, bool& value, std::string_view help);
+  void operator()(std::string_view key, std::string& value, std::string_view help);
   void operator()(std::string_view key, int& value, Bounds bounds, std::string_view help);
   void operator()(std::string_view key, double& value, Bounds bounds, std::string_view help);
   void operator()(std::string_view key, std::vector<int>& values, Bounds bounds, std::string_view help);
@@ -64,17 +61,15 @@ class OptionReader {
   const std::vector<OptionHelp>& help() const { return help_; }
 
  private:
-  std::string path_to(std::string_view key) const;
-  [[noreturn]] void refuse(const Json& value, std::string_view key, std::string_view wanted) const;
-  double number(const Json& value, std::string_view key, Bounds bounds, bool whole) const;
   /// Documents an option and returns what was given for it, if anything.
-  const Json* declare(std::string_view key, const Json& fallback, std::string values, std::string_view help);
+  JsonEntry declare(std::string_view key, const Json& fallback, std::string values, std::string_view help);
+  void record(std::string_view key, Json value);
   OptionReader enter(std::string_view key) const;
   void leave(std::string_view key, const OptionReader& nested);
 
-  const Json& given_;
-  std::string path_;
+  JsonEntry given_;
   Json resolved_ = Json::object();
+  std::vector<std::string_view> aliases_;
   std::vector<OptionHelp> help_;
 };
 
@@ -95,8 +90,5 @@ Json write_options(Options options) {
   options.describe(reader);
   return reader.finish();
 }
-
-/// " (did you mean X?)" if one of `known` is close to `word`, else the list of them.
-std::string suggestion(std::string_view word, std::span<const std::string_view> known);
 
 }  // namespace linden

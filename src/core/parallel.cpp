@@ -3,13 +3,11 @@
 #include <omp.h>
 
 #include <algorithm>
-#include <atomic>
-#include <exception>
+#include <functional>
 #include <numeric>
+#include <utility>
 
 namespace linden {
-
-int thread_count() { return omp_in_parallel() ? 1 : omp_get_max_threads(); }
 
 ThreadScope::ThreadScope() : before_(omp_get_max_threads()) {}
 ThreadScope::ThreadScope(int threads) : ThreadScope() { omp_set_num_threads(threads); }
@@ -20,6 +18,10 @@ int parts_for(std::int64_t work) {
   return static_cast<int>(std::clamp<std::int64_t>(work / least_per_thread, 1, thread_count()));
 }
 
+int row_parts(std::int64_t rows) {
+  return static_cast<int>(std::clamp<std::int64_t>(rows / least_rows_per_thread, 1, thread_count()));
+}
+
 int fine_parts_for(std::int64_t work) {
   constexpr std::int64_t least_per_part = 1 << 19, most_per_thread = 8;
   const int threads = parts_for(work);
@@ -28,33 +30,28 @@ int fine_parts_for(std::int64_t work) {
          static_cast<int>(std::clamp<std::int64_t>(work / least_per_part / threads, 1, most_per_thread));
 }
 
-void run_parts(int parts, void (*body)(const void*, int), const void* context) {
-  if (parts == 1) return body(context, 0);
-  std::vector<std::exception_ptr> errors(parts);
-  std::atomic<int> taken = 0;
-#pragma omp parallel
-  {
-    const int threads = omp_get_num_threads();
-    for (int part = omp_get_thread_num(); part < parts; part = threads + taken++) {
-      try {
-        body(context, part);
-      } catch (...) {
-        errors[part] = std::current_exception();
-      }
-    }
-  }
-  for (const std::exception_ptr& error : errors) {
-    if (error) std::rethrow_exception(error);
-  }
+std::vector<LocalIndex> split_evenly(LocalIndex count, int parts, LocalIndex alignment) {
+  std::vector<LocalIndex> cuts(parts + 1, count);
+  for (int part = 0; part < parts; ++part)
+    cuts[part] = static_cast<LocalIndex>(Offset{count} * part / parts) / alignment * alignment;
+  return cuts;
 }
 
 std::vector<LocalIndex> split_rows(std::span<const Offset> offsets, int parts, LocalIndex alignment) {
   const auto rows = static_cast<LocalIndex>(offsets.size() - 1);
   // A row costs about as much as one of its entries, so runs of empty rows are shared too.
   const auto work_before = [&](const Offset& offset) { return offset + (&offset - offsets.data()); };
-  std::vector<LocalIndex> cuts(parts + 1, rows);
+  const Offset work = work_before(offsets.back());
+
+  std::vector<LocalIndex> cuts = split_evenly(rows, parts, alignment);
+  Offset most_work = 0;
+  for (int part = 0; part < parts; ++part)
+    most_work = std::max(most_work, work_before(offsets[cuts[part + 1]]) - work_before(offsets[cuts[part]]));
+  constexpr double tolerated_imbalance = 1.02;
+  if (static_cast<double>(most_work * parts) <= tolerated_imbalance * static_cast<double>(work)) return cuts;
+
   for (int part = 0; part < parts; ++part) {
-    const Offset goal = work_before(offsets.back()) * part / parts;
+    const Offset goal = work * part / parts;
     const auto cut = std::partition_point(offsets.begin(), offsets.end(),
                                           [&](const Offset& offset) { return work_before(offset) < goal; });
     cuts[part] = static_cast<LocalIndex>(cut - offsets.begin()) / alignment * alignment;
@@ -62,10 +59,38 @@ std::vector<LocalIndex> split_rows(std::span<const Offset> offsets, int parts, L
   return cuts;
 }
 
+// Each thread sums its own lengths, and then scans them from the sum of those before.
 Offset accumulate_offsets(std::span<Offset> offsets) {
   offsets.front() = 0;
-  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+  const std::span<Offset> lengths = offsets.subspan(1);
+  const int parts = parts_for(std::ssize(lengths) / 2);
+  if (parts == 1) {
+    std::partial_sum(lengths.begin(), lengths.end(), lengths.begin());
+    return offsets.back();
+  }
+  const auto cut = [&](int part) { return lengths.begin() + std::ssize(lengths) * part / parts; };
+  std::vector<Offset> before(parts + 1, 0);
+  for_each_part(parts, [&](int part) { before[part + 1] = std::reduce(cut(part), cut(part + 1)); });
+  std::partial_sum(before.begin(), before.end(), before.begin());
+  for_each_part(parts, [&](int part) {
+    std::inclusive_scan(cut(part), cut(part + 1), cut(part), std::plus(), before[part]);
+  });
   return offsets.back();
+}
+
+HostVector<Offset> offsets_from_counts(std::span<HostVector<LocalIndex>> counts) {
+  const auto keys = static_cast<LocalIndex>(counts.front().size());
+  HostVector<Offset> offsets(keys + 1);
+  const std::vector<LocalIndex> cuts = split_evenly(keys, parts_for(keys * std::ssize(counts)));
+  for_each_range(cuts, [&](int /*part*/, LocalIndex begin, LocalIndex end) {
+    for (LocalIndex key = begin; key < end; ++key) {
+      LocalIndex total = 0;
+      for (HostVector<LocalIndex>& of_part : counts) total += std::exchange(of_part[key], total);
+      offsets[key + 1] = total;
+    }
+  });
+  accumulate_offsets(offsets);
+  return offsets;
 }
 
 }  // namespace linden

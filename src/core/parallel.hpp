@@ -7,13 +7,12 @@
 #include <vector>
 
 #include "core/host_memory.hpp"
+#include "core/team.hpp"
 #include "linden/types.hpp"
 
 namespace linden {
 
-int thread_count();
-
-/// Gives the calling thread another thread count for a while, and then its own again.
+/// Sets the calling thread's OpenMP thread count, and restores it on destruction.
 class ThreadScope {
  public:
   ThreadScope();
@@ -29,19 +28,12 @@ class ThreadScope {
 /// How many threads `work` small operations are worth.
 int parts_for(std::int64_t work);
 
-/// Several parts for each thread, where the work is worth that. Equal entries seldom take equal time:
-/// cores differ, and so does the cost of fresh memory. Not for data that a solve will stream, which
-/// should be touched first by the thread that will read it.
+/// Among how many threads vectors and products share `rows`; see `least_rows_per_thread`.
+int row_parts(std::int64_t rows);
+
+/// Several parts for each thread, for dynamic load balancing: cores differ, and so does the cost of page
+/// faults. Not for data that a solve will stream, which needs first touch by the thread that will read it.
 int fine_parts_for(std::int64_t work);
-
-/// Calls `body(context, part)` for each part, on all threads, and rethrows the first part's error.
-/// If there are more parts than threads, a thread takes the next as soon as it is free.
-void run_parts(int parts, void (*body)(const void*, int), const void* context);
-
-template <class Body>
-void for_each_part(int parts, const Body& body) {
-  run_parts(parts, [](const void* context, int part) { (*static_cast<const Body*>(context))(part); }, &body);
-}
 
 /// Calls `body(i)` for i in [0, count), in consecutive ranges, one for each thread.
 template <class Index, class Body>
@@ -53,7 +45,11 @@ void parallel_for(Index count, const Body& body) {
   });
 }
 
-/// Cuts rows into `parts` ranges with about equal entries; inner cuts are multiples of `alignment`.
+/// Cuts [0, count) into `parts` ranges of about equal length.
+std::vector<LocalIndex> split_evenly(LocalIndex count, int parts, LocalIndex alignment = 1);
+
+/// Cuts rows into `parts` ranges with about equal entries; inner cuts are multiples of `alignment`. If ranges
+/// of equal length will do, it takes those, since vectors are cut that way.
 std::vector<LocalIndex> split_rows(std::span<const Offset> offsets, int parts, LocalIndex alignment = 1);
 inline std::vector<LocalIndex> split_rows(std::span<const Offset> offsets) {
   return split_rows(offsets, parts_for(offsets.back() + std::ssize(offsets)));
@@ -84,7 +80,11 @@ HostVector<T> filled(std::int64_t count, T value) {
   return result;
 }
 
-/// Turns lengths, stored from position 1 on, into offsets from zero. Returns their total.
+/// Prefix sum: turns lengths, stored from position 1 on, into offsets from zero. Returns their total.
 Offset accumulate_offsets(std::span<Offset> offsets);
+
+/// The middle step of a parallel counting sort. `counts[part][key]` is how many items of that key the part
+/// has, and becomes how many the parts before it have. Returns where each key's items start, then their end.
+HostVector<Offset> offsets_from_counts(std::span<HostVector<LocalIndex>> counts);
 
 }  // namespace linden

@@ -5,7 +5,7 @@
 
 namespace linden {
 
-/// Asks for `array[index]`, which need not exist.
+/// Prefetches `array[index]`, which may be out of bounds.
 template <class T>
 void prefetch(const T* array, std::int64_t index) {
   const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(array) + index * sizeof(T);
@@ -13,8 +13,8 @@ void prefetch(const T* array, std::int64_t index) {
   __builtin_prefetch(reinterpret_cast<const void*>(address));
 }
 
-/// For a pass that is about to work on `count` elements: asks for as many, a page further on. The
-/// processor's own look-ahead falls behind when a pass computes as well as reads.
+/// For a pass that is about to work on `count` elements: prefetches as many, a page further on. The
+/// hardware prefetcher falls behind when a pass computes as well as reads.
 template <class T>
 void prefetch_ahead(const T* elements, std::size_t count) {
   constexpr std::uintptr_t line = 64, distance = 4096;

@@ -17,11 +17,11 @@ inline constexpr bool is_complex = !std::is_floating_point_v<T>;
 
 /// The double-precision counterpart of a scalar, in which sums are taken.
 template <class T>
-using Wide = std::conditional_t<std::is_same_v<T, float>, double, T>;
+using Accumulator = std::conditional_t<std::is_same_v<T, float>, double, T>;
 
 /// The scalar in which a preconditioner for T may work.
 template <class T>
-using Narrow = std::conditional_t<std::is_same_v<T, double>, float, T>;
+using LowPrecision = std::conditional_t<std::is_same_v<T, double>, float, T>;
 
 template <class T>
 inline constexpr double epsilon = std::numeric_limits<Real<T>>::epsilon();

@@ -2,16 +2,30 @@
 
 #include <dlfcn.h>
 
+#include "core/fail.hpp"
+
 namespace linden {
 
-SharedLibrary::SharedLibrary(std::initializer_list<std::string> names) {
+SharedLibrary::SharedLibrary(std::initializer_list<std::string> names, Binding binding) {
+  const int mode = RTLD_LOCAL | (binding == Binding::now ? RTLD_NOW : RTLD_LAZY);
   for (const std::string& name : names) {
-    handle_ = dlopen(name.empty() ? nullptr : name.c_str(), RTLD_LAZY | RTLD_LOCAL);
+    name_ = name;
+    handle_ = dlopen(name.empty() ? nullptr : name.c_str(), mode);
     if (handle_) return;
     failure_ = dlerror();
   }
 }
 
-void* SharedLibrary::address_of(const char* name) const { return handle_ ? dlsym(handle_, name) : nullptr; }
+void* SharedLibrary::address_of(const char* name) const {
+  if (!handle_) return nullptr;
+  // The default scope also has the dependencies of a module that was itself loaded at run time.
+  return dlsym(name_.empty() ? RTLD_DEFAULT : handle_, name);
+}
+
+void* SharedLibrary::required_address_of(const char* name) const {
+  void* address = address_of(name);
+  if (!address) fail<ResourceError>("{} lacks the function {}", name_, name);
+  return address;
+}
 
 }  // namespace linden

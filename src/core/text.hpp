@@ -17,15 +17,7 @@ std::string lower_case(std::string_view text);
 /// Without the blanks, no-break spaces and line ends at either end.
 std::string_view trimmed(std::string_view text);
 
-/// `text` without its byte-order mark, if it has one.
-std::string_view without_mark(std::string_view text);
-
 /// Takes the first line off `text`, and returns it without its LF, CRLF or CR.
 std::string_view take_line(std::string_view& text);
-
-/// Text that is not valid UTF-8 is taken for Latin-1, as older editors save it.
-std::string as_utf8(std::string_view text);
-
-void append_utf8(std::string& text, char32_t code);
 
 }  // namespace linden

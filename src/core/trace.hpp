@@ -9,15 +9,14 @@
 namespace linden::trace {
 
 enum class Kind : std::uint8_t {
-  phase,    ///< A large step of the work. Phases have room of their own, so the other kinds cannot crowd them
-            ///< out.
+  phase,    ///< A large step. Phases have their own buffer, so that other events cannot crowd them out.
   call,     ///< A small step, or a wait.
   kernel,   ///< Work on a processor's stream.
   launch,   ///< The handing of work to a device's stream, which does it later.
   message,  ///< From the start of a transfer until it is known to have ended.
 };
 
-/// Its texts must last as long as the program.
+/// The strings must last as long as the program.
 struct Event {
   const char* name;
   const char* unit;  ///< What `amount` counts, or null.
@@ -29,13 +28,13 @@ struct Event {
 
 struct Recording {
   std::vector<Event> events;
-  std::int64_t dropped = 0;  ///< Those that began when there was no room left.
+  std::int64_t dropped = 0;  ///< Events that began when the buffer was full.
 };
 
 /// Records the first `room` phases and the first `room` other events. No span of an earlier recording may
 /// still be open.
 void start(std::size_t room);
-/// Spans that are still open end here. Other threads must be at rest.
+/// Spans that are still open end here. Other threads must be idle.
 Recording stop();
 
 extern std::atomic<bool> is_recording;

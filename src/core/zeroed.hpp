@@ -6,9 +6,9 @@
 
 namespace linden {
 
-/// Whether `allocate_host` takes so many bytes from the system, which clears them when they are first
-/// written.
-bool arrives_cleared(std::size_t bytes);
+/// Asks that this thread's next `allocate_host`, of so many bytes, give fresh pages, which read as zeros and
+/// take no memory until they are written. False if the array is too small for that.
+bool request_cleared(std::size_t bytes);
 
 /// A table of zeros that the system clears page by page, so that a thread pays only for the part
 /// that it uses.

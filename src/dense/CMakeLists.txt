@@ -1,1 +1,3 @@
-linden_folder(dense USES linden_sparse)
+linden_folder(dense USES linden_comm)
+
+set_source_files_properties(small.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

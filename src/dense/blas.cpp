@@ -1,12 +1,11 @@
 #include "dense/blas.hpp"
 
-#include <omp.h>
-
 #include <cstdlib>
 #include <thread>
 
 #include "core/fail.hpp"
 #include "core/host_memory.hpp"
+#include "core/parallel.hpp"
 #include "core/shared_library.hpp"
 
 namespace linden::dense {
@@ -17,13 +16,12 @@ SharedLibrary load(const char* named) {
   constexpr std::size_t buffer_bytes = std::size_t{136} << 20;
   release_host(allocate_host(2 * buffer_bytes * std::thread::hardware_concurrency()),
                2 * buffer_bytes * std::thread::hardware_concurrency());
-  const int threads = omp_get_max_threads();
+  const ThreadScope keep_threads;
   SharedLibrary library = named ? SharedLibrary{named} : SharedLibrary{"libopenblas.so.0", "libblas.so.3"};
   if (!library) fail<ResourceError>("no BLAS could be loaded: {}", library.failure());
   // Each core makes calls of its own.
   if (void (*set_threads)(int) = nullptr; library.find("openblas_set_num_threads", set_threads))
     set_threads(1);
-  omp_set_num_threads(threads);
   return library;
 }
 
@@ -46,14 +44,14 @@ Blas::Blas() {
     name_ = fmt::format("OpenBLAS's {} kernels", core());
 }
 
-// Stored by columns, the same bytes are the transposes, so A and B change places.
-void Blas::subtract(const Product& product) const {
-  const int m = product.n, n = product.m, k = product.k;
-  const int lda = product.b_stride, ldb = product.a_stride, ldc = product.c_stride;
-  with_type(product.scalar, [&]<class T>(T /*zero*/) {
+// BLAS is column-major and so sees the transposes: it computes Cᵀ -= Bᵀ Aᵀ.
+void Blas::gemm(const AnyGemmArgs& args) const {
+  const int m = args.n, n = args.m, k = args.k;
+  const int lda = args.b_stride, ldb = args.a_stride, ldc = args.c_stride;
+  with_type(args.scalar, [&]<class T>(T /*zero*/) {
     const T minus_one = -1, one = 1;
-    gemm_[static_cast<int>(product.scalar)]("N", "N", &m, &n, &k, &minus_one, product.b, &lda, product.a,
-                                            &ldb, &one, product.c, &ldc, 1, 1);
+    gemm_[static_cast<int>(args.scalar)]("N", "N", &m, &n, &k, &minus_one, args.b, &lda, args.a, &ldb, &one,
+                                         args.c, &ldc, 1, 1);
   });
 }
 

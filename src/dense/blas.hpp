@@ -3,7 +3,7 @@
 #include <array>
 #include <string>
 
-#include "dense/product.hpp"
+#include "dense/gemm_args.hpp"
 
 namespace linden::dense {
 
@@ -15,7 +15,7 @@ class Blas {
   static const Blas& get();
 
   const std::string& name() const { return name_; }
-  void subtract(const Product& product) const;
+  void gemm(const AnyGemmArgs& args) const;
 
  private:
   Blas();

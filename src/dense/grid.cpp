@@ -61,7 +61,7 @@ double Weights::combined_speed(const GridShape& shape, std::span<const double> s
   return speed;
 }
 
-Grid::Grid(const Communicator& comm, const GridShape& grid_shape, Weights grid_weights)
+ProcessGrid::ProcessGrid(const Communicator& comm, const GridShape& grid_shape, Weights grid_weights)
     : shape(grid_shape),
       weights(std::move(grid_weights)),
       row(shape.row_of(comm.rank())),
@@ -70,30 +70,34 @@ Grid::Grid(const Communicator& comm, const GridShape& grid_shape, Weights grid_w
       along_row(comm.split(row)),
       down_column(comm.split(column)) {}
 
-std::vector<int> deal(Offset count, std::span<const double> weights) {
+std::vector<int> assign_owners(Offset count, std::span<const double> weights) {
   std::vector<int> owners(count);
-  std::vector<double> dealt(weights.size(), 0);
+  std::vector<double> assigned(weights.size(), 0);
   // Sainte-Laguë's rule, from the end. Ties go to the later owner, so that turns run upwards.
   for (Offset item = count - 1; item >= 0; --item) {
-    const auto claim = [&](int owner) { return weights[owner] / (dealt[owner] + 0.5); };
+    const auto claim = [&](int owner) { return weights[owner] / (assigned[owner] + 0.5); };
     int next = 0;
     for (int owner = 1; owner < std::ssize(weights); ++owner)
       next = claim(owner) >= claim(next) ? owner : next;
     owners[item] = next;
-    ++dealt[next];
+    ++assigned[next];
   }
   return owners;
 }
 
-Axis::Axis(GlobalIndex size, Offset block, std::span<const double> weights, int me)
-    : size_(size), block_(block), me_(me), owners_(deal((size + block - 1) / block, weights)), before_{0} {
+BlockDistribution::BlockDistribution(GlobalIndex size, Offset block, std::span<const double> weights, int me)
+    : size_(size),
+      block_(block),
+      me_(me),
+      owners_(assign_owners((size + block - 1) / block, weights)),
+      before_{0} {
   for (Offset k = 0; k < blocks(); ++k) {
     if (is_mine(k)) mine_.push_back(k);
     before_.push_back(std::ssize(mine_));
   }
 }
 
-Offset Axis::local(GlobalIndex index) const {
+Offset BlockDistribution::local(GlobalIndex index) const {
   const Offset block = index / block_;
   return before_[block] * block_ + (block < blocks() && is_mine(block) ? index % block_ : 0);
 }

@@ -35,9 +35,9 @@ struct Weights {
   double combined_speed(const GridShape& shape, std::span<const double> speeds) const;
 };
 
-/// P × Q ranks. Making one is collective over `comm`, which has just so many.
-struct Grid {
-  Grid(const Communicator& comm, const GridShape& grid_shape, Weights grid_weights);
+/// P × Q ranks. Making one is collective over `comm`, which must have P Q ranks.
+struct ProcessGrid {
+  ProcessGrid(const Communicator& comm, const GridShape& grid_shape, Weights grid_weights);
 
   GridShape shape;
   Weights weights;
@@ -47,13 +47,13 @@ struct Grid {
 
 /// An owner for each of `count` items, in proportion to `weights` in every tail of the list, since LU
 /// works on ever shorter tails. Equal weights take turns.
-std::vector<int> deal(Offset count, std::span<const double> weights);
+std::vector<int> assign_owners(Offset count, std::span<const double> weights);
 
-/// The rows, or the columns, of a matrix: cut into blocks, which are dealt to the rows or columns of a
-/// grid. Each keeps its blocks in order.
-class Axis {
+/// A weighted block-cyclic distribution of a matrix's rows, or columns, over those of a process grid.
+/// Each owner keeps its blocks in order.
+class BlockDistribution {
  public:
-  Axis(GlobalIndex size, Offset block, std::span<const double> weights, int me);
+  BlockDistribution(GlobalIndex size, Offset block, std::span<const double> weights, int me);
 
   Offset blocks() const { return std::ssize(owners_); }
   GlobalIndex start(Offset block) const { return std::min(block * block_, size_); }

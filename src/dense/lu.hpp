@@ -10,10 +10,10 @@
 namespace linden::dense {
 
 template <class T>
-class Elimination;
+class RightLookingLu;
 
 /// The block size where no trial has chosen one.
-Offset usual_block(GlobalIndex order, const Crew& crew);
+Offset usual_block(GlobalIndex order, const Scheduler& scheduler);
 
 /// LU with partial pivoting, in place. Exchanges are not applied to earlier block columns, so `solve`
 /// replays them step by step. Every call is collective over the grid.
@@ -38,7 +38,7 @@ class Lu {
   DenseMatrix<T>& A_;
   std::vector<GlobalIndex> pivots_;
   std::optional<GlobalIndex> zero_pivot_;
-  std::unique_ptr<Elimination<T>> elimination_;
+  std::unique_ptr<RightLookingLu<T>> factorization_;
 };
 
 }  // namespace linden::dense

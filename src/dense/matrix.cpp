@@ -1,22 +1,22 @@
 #include "dense/matrix.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "core/parallel.hpp"
 
 namespace linden::dense {
 
 template <class T>
-DenseMatrix<T>::DenseMatrix(const Grid& grid, Crew& crew, GlobalIndex order, Offset block)
+DenseMatrix<T>::DenseMatrix(const ProcessGrid& grid, Scheduler& scheduler, GlobalIndex order, Offset block)
     : grid_(grid),
-      crew_(crew),
+      scheduler_(scheduler),
       order_(order),
       block_(std::clamp<Offset>(order, 1, block)),
       stride_(stride_for(block_)),
       rows_(order, block_, grid.weights.rows, grid.row),
       columns_(order, block_, grid.weights.columns, grid.column) {
-  grid.all.together([&] { data_ = crew.allocate<T>(columns_.mine().size() * rows_.local_size() * stride_); });
+  grid.all.together(
+      [&] { data_ = scheduler.allocate<T>(columns_.mine().size() * rows_.local_size() * stride_); });
 }
 
 // An odd number of cache lines: a panel's narrow columns would otherwise crowd into a few of a cache's sets.
@@ -90,8 +90,8 @@ template <class T>
 void DenseMatrix<T>::multiply(std::span<const T> x, std::span<T> y) const {
   std::vector<T> sums(rows_.local_size(), T(0)), terms(sums.size());
   for_each_piece([&](Offset k, Offset first, Offset count) {
-    crew_.math().multiply(column(k).part(first, 0, count, columns_.width(k)), &x[columns_.start(k)],
-                          terms.data() + first);
+    scheduler_.blas().gemv(column(k).part(first, 0, count, columns_.width(k)), &x[columns_.start(k)],
+                           terms.data() + first);
     for (Offset i = first; i < first + count; ++i) sums[i] += terms[i];
   });
   std::ranges::fill(y, T(0));

@@ -4,8 +4,8 @@
 #include <memory>
 #include <span>
 
-#include "dense/crew.hpp"
 #include "dense/grid.hpp"
+#include "dense/scheduler.hpp"
 #include "linden/layout.hpp"
 
 namespace linden::dense {
@@ -16,22 +16,22 @@ namespace linden::dense {
 template <class T>
 class DenseMatrix {
  public:
-  /// The entries are left unset. The grid and the crew must outlive it. Collective.
-  DenseMatrix(const Grid& grid, Crew& crew, GlobalIndex order, Offset block);
+  /// The entries are left unset. The grid and the scheduler must outlive it. Collective.
+  DenseMatrix(const ProcessGrid& grid, Scheduler& scheduler, GlobalIndex order, Offset block);
 
   /// The entries from one row of a block column to the next.
   static Offset stride_for(Offset block);
 
-  const Grid& grid() const { return grid_; }
-  Crew& crew() const { return crew_; }
+  const ProcessGrid& grid() const { return grid_; }
+  Scheduler& scheduler() const { return scheduler_; }
   GlobalIndex order() const { return order_; }
   Offset block() const { return block_; }
   Offset stride() const { return stride_; }
-  const Axis& rows() const { return rows_; }
-  const Axis& columns() const { return columns_; }
+  const BlockDistribution& rows() const { return rows_; }
+  const BlockDistribution& columns() const { return columns_; }
 
   /// This rank's rows of block column `k`, which it owns.
-  Block<T> column(Offset k) const {
+  MatrixView<T> column(Offset k) const {
     const Offset height = rows_.local_size();
     return {data_.get() + columns_.blocks_before(k) * height * stride_, height, columns_.width(k), stride_};
   }
@@ -48,11 +48,11 @@ class DenseMatrix {
   void multiply(std::span<const T> x, std::span<T> y) const;
 
  private:
-  const Grid& grid_;
-  Crew& crew_;
+  const ProcessGrid& grid_;
+  Scheduler& scheduler_;
   GlobalIndex order_;
   Offset block_, stride_;
-  Axis rows_, columns_;
+  BlockDistribution rows_, columns_;
   std::shared_ptr<T> data_;
 };
 

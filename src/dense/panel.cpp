@@ -23,7 +23,7 @@ PanelFactorizer<T>::PanelFactorizer(DenseMatrix<T>& A)
       leaf_(leaf_stride_ * leaf_width, T(0)) {}
 
 template <class T>
-void PanelFactorizer<T>::factor(Offset k, const Block<T>& top, std::span<GlobalIndex> pivots) {
+void PanelFactorizer<T>::factor(Offset k, const MatrixView<T>& top, std::span<GlobalIndex> pivots) {
   const trace::Span span(trace::Kind::call, "factor a panel", "panel", k);
   column_ = A_.column(k);
   top_ = top;
@@ -38,11 +38,11 @@ void PanelFactorizer<T>::factor_columns(Offset first, Offset count) {
   const Offset left = (count / 2 + leaf_width - 1) / leaf_width * leaf_width, right = count - left;
   const Offset middle = first + left;
   factor_columns(first, left);
-  const Block<T> u = top_.part(first, middle, left, right);
-  A_.crew().math().solve_unit_lower(top_.part(first, first, left, left), u);
-  const Block<T> below = column_.from_row(A_.rows().local(start_ + middle));
-  A_.crew().subtract_now(
-      Product::of(below.part(0, first, below.rows, left), u, below.part(0, middle, below.rows, right)));
+  const MatrixView<T> u = top_.part(first, middle, left, right);
+  A_.scheduler().blas().trsm(top_.part(first, first, left, left), u);
+  const MatrixView<T> below = column_.from_row(A_.rows().local(start_ + middle));
+  A_.scheduler().gemm_now(
+      AnyGemmArgs::of(below.part(0, first, below.rows, left), u, below.part(0, middle, below.rows, right)));
   factor_columns(middle, right);
 }
 
@@ -50,7 +50,7 @@ void PanelFactorizer<T>::factor_columns(Offset first, Offset count) {
 template <class T>
 void PanelFactorizer<T>::factor_leaf(Offset first, Offset count) {
   constexpr Offset rows_ahead = 24;
-  const Axis& rows = A_.rows();
+  const BlockDistribution& rows = A_.rows();
   T* const leaf = leaf_.data();
   const Offset stride = leaf_stride_;
   for (Offset i = rows.local(start_ + first); i < column_.rows; ++i) {
@@ -66,13 +66,13 @@ void PanelFactorizer<T>::factor_leaf(Offset first, Offset count) {
     for (Offset p = 0; p < j && j < count; ++p) u[p] = done[p][j];
     const bool divides = j > 0 && done[j - 1][j - 1] != T(0);
     Offset largest = 0;
-    A_.crew().math().template eliminate<T>({.columns = leaf + from,
-                                            .stride = stride,
-                                            .rows = column_.rows - from,
-                                            .column = j,
-                                            .u = u.data(),
-                                            .earlier_pivot = divides ? &done[j - 1][j - 1] : nullptr,
-                                            .largest = j < count ? &largest : nullptr});
+    A_.scheduler().blas().template eliminate<T>({.columns = leaf + from,
+                                                 .stride = stride,
+                                                 .rows = column_.rows - from,
+                                                 .column = j,
+                                                 .u = u.data(),
+                                                 .earlier_pivot = divides ? &done[j - 1][j - 1] : nullptr,
+                                                 .pivot_row = j < count ? &largest : nullptr});
     if (j == count) break;
     done[j] = pivot(first, count, j, from + largest);
     for (Offset p = 0; p < j; ++p) {
@@ -92,14 +92,14 @@ void PanelFactorizer<T>::factor_leaf(Offset first, Offset count) {
 
 template <class T>
 auto PanelFactorizer<T>::pivot(Offset first, Offset count, Offset j, Offset largest) -> LeafRow {
-  const Axis& rows = A_.rows();
-  const Grid& grid = A_.grid();
+  const BlockDistribution& rows = A_.rows();
+  const ProcessGrid& grid = A_.grid();
   const GlobalIndex diagonal = start_ + first + j;
   const int diagonal_owner = rows.owner_of_index(diagonal);
   const auto read = [&](Offset row, LeafRow& to) {
     for (Offset c = 0; c < count; ++c) to[c] = leaf_[c * leaf_stride_ + row];
   };
-  Offer mine;
+  PivotCandidate mine;
   if (largest < column_.rows) {
     mine.row = rows.global(largest);
     read(largest, mine.entries);
@@ -107,16 +107,17 @@ auto PanelFactorizer<T>::pivot(Offset first, Offset count, Offset j, Offset larg
   if (grid.row == diagonal_owner) read(rows.local(diagonal), mine.diagonal_row);
 
   // Of equals the upper row wins, so that the pivots do not depend on the grid.
-  const std::vector<Offer> offers = grid.down_column.all_gather(mine);
-  const Offer* best = &offers[diagonal_owner];
-  for (const Offer& offer : offers) {
-    const double size = magnitude(offer.entries[j]), to_beat = magnitude(best->entries[j]);
-    if (offer.row >= 0 && (size > to_beat || (size == to_beat && offer.row < best->row))) best = &offer;
+  const std::vector<PivotCandidate> candidates = grid.down_column.all_gather(mine);
+  const PivotCandidate* best = &candidates[diagonal_owner];
+  for (const PivotCandidate& candidate : candidates) {
+    const double size = magnitude(candidate.entries[j]), to_beat = magnitude(best->entries[j]);
+    if (candidate.row >= 0 && (size > to_beat || (size == to_beat && candidate.row < best->row)))
+      best = &candidate;
   }
   pivots_[first + j] = best->row;
   if (best->row == mine.row) {
     for (Offset c = 0; c < count; ++c)
-      leaf_[c * leaf_stride_ + largest] = offers[diagonal_owner].diagonal_row[c];
+      leaf_[c * leaf_stride_ + largest] = candidates[diagonal_owner].diagonal_row[c];
   }
   return best->entries;
 }

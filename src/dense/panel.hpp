@@ -8,8 +8,8 @@
 
 namespace linden::dense {
 
-/// Factors block columns with partial pivoting, by halving (Toledo 1997), so that nearly all of the
-/// work is products. It runs on the crew's driver.
+/// Factors block columns with partial pivoting, recursively (Toledo 1997), so that nearly all of the
+/// work is GEMMs. It runs on the scheduler's driver.
 template <class T>
 class PanelFactorizer {
  public:
@@ -18,7 +18,7 @@ class PanelFactorizer {
   /// Factors block column `k` from its diagonal block down. Every rank of the grid column gets the
   /// pivots, and that block in `top`, which on its owner must be the block itself. Collective over the
   /// grid column.
-  void factor(Offset k, const Block<T>& top, std::span<GlobalIndex> pivots);
+  void factor(Offset k, const MatrixView<T>& top, std::span<GlobalIndex> pivots);
 
   /// The first column that had no pivot, among those that this rank has factored.
   std::optional<GlobalIndex> zero_pivot() const { return zero_pivot_; }
@@ -28,8 +28,8 @@ class PanelFactorizer {
   static constexpr Offset leaf_width = 64 / sizeof(T);
   using LeafRow = std::array<T, leaf_width>;
 
-  /// What a rank brings to the choice of a pivot.
-  struct Offer {
+  /// A rank's best pivot row, for the search over the grid column.
+  struct PivotCandidate {
     GlobalIndex row = -1;  ///< Negative if it has none.
     LeafRow entries{};
     LeafRow diagonal_row{};  ///< From the rank that has it.
@@ -42,7 +42,7 @@ class PanelFactorizer {
   void exchange_rows(Offset first, Offset count);
 
   DenseMatrix<T>& A_;
-  Block<T> column_, top_;
+  MatrixView<T> column_, top_;
   GlobalIndex start_ = 0;  ///< The panel's first row and column.
   std::span<GlobalIndex> pivots_;
   std::optional<GlobalIndex> zero_pivot_;

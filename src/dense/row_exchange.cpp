@@ -4,11 +4,10 @@
 #include <array>
 #include <cstring>
 #include <map>
-#include <numeric>
 
 namespace linden::dense {
 
-RowExchange::RowExchange(const Grid& grid, const Axis& rows, GlobalIndex first,
+RowExchange::RowExchange(const ProcessGrid& grid, const BlockDistribution& rows, GlobalIndex first,
                          std::span<const GlobalIndex> pivots)
     : comm_(grid.down_column),
       top_owner_(rows.owner_of_index(first)),
@@ -93,7 +92,7 @@ void RowExchange::apply(std::span<const Target<T>> targets, HostVector<T>& buffe
 }
 
 template <class T>
-void swap_rows(const Block<T>& column, GlobalIndex first, std::span<const GlobalIndex> pivots) {
+void swap_rows(const MatrixView<T>& column, GlobalIndex first, std::span<const GlobalIndex> pivots) {
   constexpr Offset chunk = 4096 / sizeof(T), line = 64 / sizeof(T), rows_ahead = 2;
   std::array<std::byte, chunk * sizeof(T)> held;
   for (Offset i = 0; i < std::ssize(pivots); ++i) {
@@ -115,7 +114,7 @@ void swap_rows(const Block<T>& column, GlobalIndex first, std::span<const Global
 
 #define INSTANTIATE(T)                                                                \
   template void RowExchange::apply(std::span<const Target<T>>, HostVector<T>&) const; \
-  template void swap_rows(const Block<T>&, GlobalIndex, std::span<const GlobalIndex>);
+  template void swap_rows(const MatrixView<T>&, GlobalIndex, std::span<const GlobalIndex>);
 LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace linden::dense

@@ -1,8 +1,11 @@
-linden_folder(exec USES linden_core EXCLUDE "^(cpu/simd|sycl)/")
+linden_folder(exec USES linden_core EXCLUDE "^sycl/")
 target_link_libraries(linden_exec PRIVATE ${CMAKE_DL_LIBS})
+include(LindenKernels)
 include(LindenDevices)
 
-# The files in cpu/simd are compiled once for each SIMD level, into a namespace of that name.
+linden_builtin_backend(linden_reference reference DEFINITIONS LINDEN_REFERENCE)
+linden_builtin_backend(linden_emulated emulated DEFINITIONS LINDEN_GPU LINDEN_EMULATED)
+
 set(flags_portable "")
 set(flags_neon "")
 set(flags_avx2 -mavx2 -mfma)
@@ -18,14 +21,10 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   list(APPEND levels neon)
 endif()
 
-file(GLOB simd_sources CONFIGURE_DEPENDS cpu/simd/*.cpp)
 foreach(level IN LISTS levels)
-  add_library(linden_simd_${level} OBJECT ${simd_sources})
-  target_link_libraries(linden_simd_${level} PRIVATE linden_settings OpenMP::OpenMP_CXX)
-  target_compile_definitions(linden_simd_${level} PRIVATE LINDEN_SIMD_LEVEL=${level} LINDEN_SIMD_${level})
-  target_compile_options(linden_simd_${level} PRIVATE ${optimised} -ffp-contract=fast -fno-trapping-math ${flags_${level}})
-  linden_compile_options(linden_simd_${level})
-  target_sources(linden_exec PRIVATE $<TARGET_OBJECTS:linden_simd_${level}>)
+  linden_builtin_backend(linden_simd_${level} ${level}
+    DEFINITIONS LINDEN_SIMD_LEVEL=${level} LINDEN_SIMD_${level}
+    OPTIONS ${optimised} -ffp-contract=fast -fno-trapping-math ${flags_${level}})
 endforeach()
 set(LINDEN_SIMD_LEVELS ${levels} PARENT_SCOPE)
 

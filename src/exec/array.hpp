@@ -9,7 +9,7 @@
 
 namespace linden {
 
-/// Elements in an executor's memory; copies share them. Only kernels may follow `data()`.
+/// Elements in an executor's memory; copies share them. Only kernels may dereference `data()`.
 template <class T>
 class Array {
  public:
@@ -31,7 +31,7 @@ class Array {
   std::size_t size_ = 0;
 };
 
-/// A read-only array of `elements`, which `owner` keeps alive. A processor uses them in place.
+/// A read-only array of `elements`, which `owner` keeps alive. The CPU uses them in place.
 template <class T>
 Array<const T> share(const Executor& executor, std::span<const T> elements,
                      const std::shared_ptr<const void>& owner) {

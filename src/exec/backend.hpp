@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <string>
+#include <typeinfo>
 
 #include "linden/types.hpp"
 
@@ -13,25 +14,32 @@ class Backend;
 
 struct Launch {
   Backend* backend;
-  LocalIndex size;  ///< Items, or what a tuned kernel says. A reduction may have none.
-  void* result;     ///< Where a reduction leaves its values, in the back end's memory,
-  void* mirror;     ///< and, unless null, in pinned memory too.
+  LocalIndex size;  ///< The items, unless the kernel says otherwise. A reduction may have none.
+  void* result;     ///< Where a reduction leaves its values, in the back end's memory.
+  void* mirror;     ///< Unless null, pinned memory that gets a copy of them.
 };
 
 /// Runs one kind of kernel. `kernel` points at its struct, which is gone after the call.
 using Launcher = void (*)(const void* kernel, const Launch& launch);
 
+/// Only a folder's kernel_list.cpp defines `type`, so launching an unlisted kernel does not link.
+template <class Kernel>
+struct ListedKernel {
+  static const std::type_info& type;
+};
+
+/// Where a back end enters its launchers.
 class KernelTable {
  public:
-  /// `name` is `typeid(Kernel).name()`, on which all supported compilers agree.
-  virtual void add(const char* name, Launcher launcher) = 0;
+  /// Kernels are matched by `type.name()`, on which all supported compilers agree.
+  virtual void add(const std::type_info& type, Launcher launcher) = 0;
 
  protected:
   ~KernelTable() = default;
 };
 
 enum class Memory {
-  device,  ///< What kernels work on; on a processor, plain memory.
+  device,  ///< What kernels work on; on the CPU, plain memory.
   pinned,  ///< Host memory that a device can copy from, and write results to, asynchronously.
 };
 
@@ -41,13 +49,13 @@ struct BackendInfo {
   std::string name;    ///< As in `--backend`.
   std::string detail;  ///< The SIMD level or the device.
   enum class Kind {
-    reference,  ///< Host memory; only the kernels of `kernels/all.hpp`.
-    cpu,        ///< Host memory; also the processor's tuned products.
-    gpu,        ///< Memory of its own; also the lane-group kernels.
+    reference,  ///< Host memory; only the kernels that every back end has.
+    cpu,        ///< Host memory; also the hand-tuned SIMD kernels.
+    gpu,        ///< Memory of its own; also the cooperative kernels.
   } kind;
 };
 
-/// Launches and copies take effect in the order made, but perhaps after the call returns.
+/// Launches and copies take effect in the order submitted, but perhaps after the call returns.
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -55,13 +63,13 @@ class Backend {
   virtual void add_kernels(KernelTable& table) = 0;
 
   virtual void* allocate(std::size_t bytes, Memory memory) = 0;
-  /// Work that was launched earlier may still use the memory.
+  /// May be called while work that was launched earlier still uses the block.
   virtual void release(void* block, std::size_t bytes, Memory memory) noexcept = 0;
   /// The host's side must stay valid, and a source unchanged, until the copy has been waited for.
   virtual void copy(void* to, const void* from, std::size_t bytes, Direction direction) = 0;
 
   virtual void synchronize() = 0;
-  /// Marks the work made so far; `wait_for_event` waits for that much and no more.
+  /// `wait_for_event` waits for the work submitted before the last `record_event`, and no more.
   virtual void record_event() = 0;
   virtual void wait_for_event() = 0;
 };

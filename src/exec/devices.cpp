@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "core/fail.hpp"
+#include "core/shared_library.hpp"
 #include "exec/gpu/device_backend.hpp"
 
 namespace linden {
@@ -38,17 +39,15 @@ fs::path library_path(std::string_view name) {
   return folder / "lib/linden" / file;
 }
 
-// A library is never unloaded: its runtime has threads and exit handlers of its own.
 const gpu::Platform& load(std::string_view name) {
   const fs::path path = library_path(name);
   if (!exists_here(path)) {
     fail<ResourceError>("it was not built (there is no {}); configure with -DLINDEN_DEVICES={}",
                         path.string(), name);
   }
-  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  void* entry = library ? dlsym(library, "linden_platform") : nullptr;
-  if (!entry) fail<ResourceError>("its library did not load: {}", dlerror());
-  return *reinterpret_cast<const gpu::Platform* (*)()>(entry)();
+  const SharedLibrary library({path.string()}, SharedLibrary::Binding::now);
+  if (!library) fail<ResourceError>("its library did not load: {}", library.failure());
+  return *library.require<const gpu::Platform*()>("linden_platform")();
 }
 
 std::vector<gpu::DeviceInfo> devices_of(std::string_view name) {

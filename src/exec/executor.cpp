@@ -27,11 +27,6 @@ class KernelNames {
     return id;
   }
 
-  std::string name(int id) {
-    const std::lock_guard lock(mutex_);
-    return names_[id];
-  }
-
   /// Such as "Axpy<double>". It lasts as long as the program.
   const char* label(int id) {
     const std::lock_guard lock(mutex_);
@@ -65,8 +60,8 @@ trace::Kind kind_of_work(const Executor& executor) {
 }  // namespace
 
 struct Executor::State final : KernelTable {
-  void add(const char* name, Launcher launcher) override {
-    const int id = kernel_id(name);
+  void add(const std::type_info& type, Launcher launcher) override {
+    const int id = kernel_id(type);
     if (id >= launchers.size()) launchers.resize(id + 1);
     launchers[id] = launcher;
   }
@@ -86,11 +81,11 @@ Executor::Executor(std::unique_ptr<Backend> backend) : state_(std::make_shared<S
 
 const BackendInfo& Executor::info() const { return state_->info; }
 Backend& Executor::backend() const { return *state_->backend; }
-int Executor::kernel_id(const char* name) { return kernel_names().id(name); }
+int Executor::kernel_id(const std::type_info& type) { return kernel_names().id(type.name()); }
 
 void Executor::launch(int id, const void* kernel, LocalIndex size, void* result, void* mirror) const {
   if (id >= state_->launchers.size() || !state_->launchers[id]) {
-    fail<Error>("the {} back end has no kernel {}", name(), kernel_names().name(id));
+    fail<Error>("the kernel {} is not meant for the {} back end", kernel_names().label(id), name());
   }
   const trace::Span span(kind_of_work(*this), trace::on() ? kernel_names().label(id) : "", "items", size);
   state_->launchers[id](kernel, {.backend = &backend(), .size = size, .result = result, .mirror = mirror});

@@ -6,28 +6,29 @@
 #include <type_traits>
 #include <typeinfo>
 
+#include "exec/arithmetic.hpp"
 #include "exec/backend.hpp"
-#include "kernels/arithmetic.hpp"
 
 namespace linden {
 
-/// Back ends compile kernels for `kernels::Complex`; callers fill them in with std::complex.
+/// Back ends compile kernels for `kernels::ComplexOf`; callers fill them in with std::complex.
 template <class Kernel>
 struct AsCompiled {
   using type = Kernel;
 };
 template <template <class...> class Kernel, class... T>
 struct AsCompiled<Kernel<T...>> {
-  using type = Kernel<std::conditional_t<std::is_same_v<T, std::complex<double>>, kernels::Complex, T>...>;
+  using type =
+      Kernel<std::conditional_t<std::is_same_v<T, std::complex<Real<T>>>, kernels::ComplexOf<Real<T>>, T>...>;
 };
 
 /// Memory, and a queue of kernels that work on it. Copies share both.
 class Executor {
  public:
   explicit Executor(std::unique_ptr<Backend> backend);
-  /// Plain loops on one thread: the oracle.
+  /// Plain loops on one thread, against which the other back ends are tested.
   static Executor reference();
-  /// Threads and SIMD. With no level, LINDEN_SIMD's if that is set, else the machine's best.
+  /// Threads and SIMD. The level defaults to LINDEN_SIMD, or else to the best that the CPU has.
   static Executor cpu(std::string_view simd_level = "");
   /// One of the names that `--backend` takes, other than "auto".
   static Executor named(std::string_view name);
@@ -38,7 +39,7 @@ class Executor {
   Backend& backend() const;
   bool operator==(const Executor& other) const { return state_ == other.state_; }
 
-  /// Runs `kernel(i)` for i in [0, size).
+  /// Runs `kernel(i)` for i in [0, size). The kernel must be in its folder's kernel_list.cpp.
   template <class Kernel>
   void map(LocalIndex size, const Kernel& kernel) const {
     if (size > 0) reduce(size, kernel, nullptr, nullptr);
@@ -50,7 +51,7 @@ class Executor {
   void reduce(LocalIndex size, const Kernel& kernel, void* result, void* mirror) const {
     using Compiled = typename AsCompiled<Kernel>::type;
     static_assert(std::is_trivially_copyable_v<Kernel> && sizeof(Compiled) == sizeof(Kernel));
-    static const int id = kernel_id(typeid(Compiled).name());
+    static const int id = kernel_id(ListedKernel<Compiled>::type);
     launch(id, &kernel, size, result, mirror);
   }
 
@@ -67,7 +68,7 @@ class Executor {
 
  private:
   struct State;
-  static int kernel_id(const char* name);
+  static int kernel_id(const std::type_info& type);
   void launch(int id, const void* kernel, LocalIndex size, void* result, void* mirror) const;
 
   std::shared_ptr<State> state_;

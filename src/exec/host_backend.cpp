@@ -18,7 +18,7 @@ void HostBackend::release(void* block, std::size_t bytes, Memory /*memory*/) noe
 }
 
 void HostBackend::copy(void* to, const void* from, std::size_t bytes, Direction /*direction*/) {
-  const int parts = parts_for(static_cast<std::int64_t>(bytes / 32));
+  const int parts = row_parts(static_cast<std::int64_t>(bytes / sizeof(double)));
   for_each_part(parts, [&](int part) {
     const std::size_t begin = bytes * part / parts, end = bytes * (part + 1) / parts;
     std::memcpy(static_cast<char*>(to) + begin, static_cast<const char*>(from) + begin, end - begin);

@@ -5,8 +5,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "exec/arithmetic.hpp"
 #include "exec/backend.hpp"
-#include "kernels/arithmetic.hpp"
 
 namespace linden {
 
@@ -14,7 +14,7 @@ namespace linden {
 template <class Kernel>
 using ResultOf = decltype(std::declval<const Kernel&>()(LocalIndex{}));
 
-/// The struct behind a launcher's argument. Copied as bytes: the caller's may hold std::complex.
+/// The kernel that a launcher is given. It is copied as bytes, since the caller's may hold std::complex.
 template <class Kernel>
 LINDEN_HOST_INLINE Kernel unpack(const void* bytes) {
   Kernel kernel;

@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t most_members = 10000;
 
-/// What macOS and its like add beside the user's files.
+/// Whether this is metadata that macOS and others add beside the user's files.
 bool is_hidden(std::string_view path) {
   return path.substr(path.rfind('/') + 1).starts_with('.') || path.starts_with("__MACOSX/");
 }

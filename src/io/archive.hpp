@@ -21,9 +21,9 @@ class Archive {
 
   const std::string& name() const { return name_; }
   const std::vector<Member>& members() const { return members_; }
-  /// Null if there is none.
+  /// The member at `path`, or null.
   const Member* find(std::string_view path) const;
-  /// Its name in errors is such as "a.tar.gz: a/a.mtx".
+  /// Errors name the member as in "a.tar.gz: a/a.mtx".
   Source open(const Member& member) const;
 
  private:

@@ -44,7 +44,7 @@ double load_real(const char* bytes, const NumberType& type) {
                                                                : std::bit_cast<float>(word << 16);
 }
 
-/// `load(bytes, offset)` of each number, a block at a time.
+/// Reads a block at a time, and returns `load(bytes, offset)` of each number.
 template <class T, class Load>
 HostVector<T> read_list(Source& source, const NumberList& list, Share share, const Load& load) {
   constexpr Offset block = 1 << 19;

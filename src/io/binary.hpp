@@ -14,7 +14,7 @@ namespace linden::io {
 struct NumberType {
   enum class Kind { integer, natural, real, brain_float, complex, complex_brain_float };
   Kind kind;
-  int bytes;  ///< Of a complex number, both parts'.
+  int bytes;  ///< For a complex number, of both parts together.
   std::endian order = std::endian::little;
 
   bool is_integer() const { return kind <= Kind::natural; }
@@ -28,7 +28,7 @@ struct NumberList {
   int stride = type.bytes;
 };
 
-/// `type` must be an integer's. A natural number beyond 2⁶³ comes out negative.
+/// `type` must be an integer type. An unsigned number beyond 2⁶³ comes out negative.
 std::int64_t load_integer(const char* bytes, const NumberType& type);
 
 /// A rank's part of a list.

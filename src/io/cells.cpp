@@ -9,7 +9,7 @@ namespace {
 
 bool is_blank(char c) { return c == ' ' || c == '\t'; }
 
-/// From a # or a % that starts a word. A spreadsheet's error and the sign of a percentage are none.
+/// Cuts at a # or % that starts a word, but not at a spreadsheet's error value or a percent sign.
 std::string_view without_comment(std::string_view line) {
   for (std::size_t at = 0; at < line.size(); ++at) {
     if ((line[at] != '#' && line[at] != '%') || (at > 0 && !is_blank(line[at - 1]))) continue;
@@ -22,22 +22,11 @@ std::string_view without_comment(std::string_view line) {
   return line;
 }
 
-bool starts_like_a_number(std::string_view line) {
-  const std::size_t first = line.find_first_not_of(" \t\"(+-.,;");
-  return first != line.npos && is_digit(line[first]);
-}
-
-/// Such as 4,000.
-bool may_mark_thousands(std::string_view cell) {
-  const std::size_t first = cell.find_first_not_of("+-"), comma = cell.find(',');
-  return comma > first && comma - first <= 3 && cell[first] != '0' && cell.size() == comma + 4;
-}
-
-/// How the lines read with one separator.
-struct Trial {
+/// How well the lines parse with one separator.
+struct SeparatorScore {
   char separator;
   std::int64_t numbers = 0;
-  bool points = false, commas = false, sure_commas = false;
+  bool points = false, sure_commas = false;
 
   void add(std::string_view line) {
     const Dialect lenient{separator, Dialect::Mark::either};
@@ -45,9 +34,7 @@ struct Trial {
       if (!lenient.complex_number(cell)) continue;
       ++numbers;
       points |= cell.find('.') != cell.npos;
-      if (cell.find(',') == cell.npos) continue;
-      commas = true;
-      sure_commas |= separator == ';' || !may_mark_thousands(cell);
+      sure_commas |= cell.find(',') != cell.npos && (separator == ';' || !may_mark_thousands(cell));
     }
   }
 
@@ -118,7 +105,7 @@ Sample::Sample(Source& source) {
        !whole_ && rows < enough_rows && lines_.size() < most_lines && bytes <= most_bytes; bytes *= 4) {
     text_ = source.read(0, bytes);
     whole_ = text_.size() < bytes;
-    std::string_view rest = without_mark(text_);
+    std::string_view rest = text_;
     if (!whole_) rest = rest.substr(0, rest.find_last_of("\r\n") + 1);
     lines_.clear();
     rows = 0;
@@ -136,9 +123,8 @@ Sample::Sample(Source& source) {
 }
 
 std::size_t Sample::longest_line() const {
-  std::size_t longest = 0;
-  for (const TextReader::Line& line : lines_) longest = std::max(longest, line.text.size());
-  return longest;
+  return std::ranges::max(lines_, {}, [](const TextReader::Line& line) { return line.text.size(); })
+      .text.size();
 }
 
 Dialect Sample::dialect() const {
@@ -146,17 +132,17 @@ Dialect Sample::dialect() const {
   const bool aligned = std::ranges::any_of(lines_, [](const TextReader::Line& line) {
     return trimmed(line.text).find("\t\t") != std::string_view::npos;
   });
-  Trial best{' '};
-  // A tie goes to the earlier.
+  SeparatorScore best{' '};
+  // On a tie the earlier separator wins.
   for (const char separator : {';', '\t', ' ', ',', '|'}) {
     const auto has_it = [&](const TextReader::Line& line) {
       return without_comment(line.text).find(separator) != std::string_view::npos;
     };
     if (separator != ' ' && ((separator == '\t' && aligned) || std::ranges::none_of(lines_, has_it)))
       continue;
-    Trial trial{separator};
-    for (const TextReader::Line& line : lines_) trial.add(line.text);
-    if (trial.numbers > best.numbers) best = trial;
+    SeparatorScore score{separator};
+    for (const TextReader::Line& line : lines_) score.add(line.text);
+    if (score.numbers > best.numbers) best = score;
   }
   return best.dialect();
 }

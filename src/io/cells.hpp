@@ -34,7 +34,7 @@ class Cells {
   bool ended_ = false;
 };
 
-/// Without the empty cells at the end.
+/// The line's cells, without the empty ones at the end.
 std::vector<std::string_view> split_cells(std::string_view line, char separator);
 
 /// The first lines of a file that are not blank: enough to get past its heading.
@@ -48,7 +48,7 @@ class Sample {
   std::span<const TextReader::Line> lines() const { return lines_; }
   bool is_whole_file() const { return whole_; }
   std::size_t longest_line() const;
-  /// The one in which the lines hold the most numbers.
+  /// The dialect in which the lines hold the most numbers.
   Dialect dialect() const;
 
  private:

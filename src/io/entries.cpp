@@ -12,7 +12,7 @@
 namespace linden::io {
 namespace {
 
-/// The entries across the diagonal from the given ones.
+/// The mirror images of the given entries across the diagonal, called twins here.
 template <class T>
 Triplets<T> mirror(const Triplets<T>& triplets, Symmetry symmetry, std::string_view origin) {
   Triplets<T> twins(symmetry == Symmetry::general ? 0 : triplets.size());
@@ -31,7 +31,7 @@ Triplets<T> mirror(const Triplets<T>& triplets, Symmetry symmetry, std::string_v
   return twins;
 }
 
-/// Each batch beside its twins, which belong to rows nearby, so that both are freed as those rows fill.
+/// Interleaves each batch with its twins. Both belong to nearby rows, so both are freed as those rows fill.
 template <class T>
 Triplets<T> interleave(Triplets<T> stored, Triplets<T> twins) {
   Triplets<T> both;
@@ -67,8 +67,8 @@ Layout balanced_layout(const Context& context, GlobalIndex rows, const Triplets<
   return std::move(census).balance();
 }
 
-/// The stored entries, and the twins for which nothing is stored. Where there are both they must
-/// agree, but a stored zero gives way: some programs pad the other triangle.
+/// The stored entries, plus each twin whose position is not stored. Where both exist they must agree, except
+/// that a stored zero is overwritten: some programs pad the other triangle with zeros.
 template <class T>
 GlobalRows<T> complete(const Layout& layout, const GlobalRows<T>& stored, const GlobalRows<T>& twins,
                        std::string_view origin) {
@@ -97,7 +97,7 @@ GlobalRows<T> complete(const Layout& layout, const GlobalRows<T>& stored, const 
   return rows;
 }
 
-/// All that the entries stand for, with the rows on the layout that `choose(stored, twins)` gives.
+/// The full matrix, symmetry expanded, with its rows on the layout that `choose(stored, twins)` returns.
 template <class T, class Choose>
 Matrix<T> expand(const Communicator& comm, const Entries& entries, Triplets<T> stored, const Choose& choose,
                  Request& request) {

@@ -34,14 +34,14 @@ struct Entries {
   bool is_complex() const { return triplets.index() == 1; }
 };
 
-/// Shares the rows out by their entries. Collective.
+/// Distributes the rows so that the ranks get about equal nonzeros. Collective.
 AnyMatrix to_matrix(Entries entries, Request& request);
 
 /// A single row counts as a column. Collective.
 template <class T>
 Vector<T> to_vector(const Layout& layout, Entries entries);
 
-/// Shares the pattern. `name` names the matrix if a value does not fit T. Collective.
+/// The result shares the sparsity pattern. `name` names the matrix if a value does not fit T. Collective.
 template <class T>
 Matrix<T> to_scalar(const AnyMatrix& A, std::string_view name);
 

@@ -81,7 +81,7 @@ std::size_t File::read_at(std::int64_t offset, std::span<char> bytes) const {
 
 void File::reserve(std::int64_t bytes) {
   const bool refused = fallocate(descriptor_, 0, 0, bytes) != 0;
-  // Any other cause means that this file system cannot say.
+  // Any other error means that this file system cannot preallocate.
   if (refused && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)) fail_to_write(name_);
 }
 

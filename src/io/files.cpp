@@ -4,7 +4,7 @@
 #include "core/fail.hpp"
 #include "core/trace.hpp"
 #include "io/format.hpp"
-#include "sparse/matrix_data.hpp"
+#include "sparse/entrywise.hpp"
 #include "sparse/stencil.hpp"
 
 namespace linden {
@@ -15,16 +15,13 @@ namespace {
 template <class T>
 const char* only_triangle(const Matrix<T>& A) {
   if (A.rows() != A.columns()) return nullptr;
-  const Csr<T>&owned = data_of(A).owned, &ghost = data_of(A).ghost;
+  const GlobalIndex first = A.layout().first();
   bool lower = false, upper = false;
-  const auto see = [&](GlobalIndex distance, T value) {
-    lower |= distance < 0 && value != T(0);
-    upper |= distance > 0 && value != T(0);
-  };
-  for (LocalIndex row = 0; row < owned.rows() && !(lower && upper); ++row) {
-    for (Offset k = owned.begin(row); k < owned.end(row); ++k) see(owned.index(k) - row, owned.value(k));
-    for (Offset k = ghost.begin(row); k < ghost.end(row); ++k)
-      see(data_of(A).halo->ghosts()[ghost.index(k)] - A.layout().first(), ghost.value(k));
+  for (LocalIndex row = 0; row < A.layout().owned() && !(lower && upper); ++row) {
+    visit_row(data_of(A), first, row, [&](GlobalIndex column, T value) {
+      lower |= column < first + row && value != T(0);
+      upper |= column > first + row && value != T(0);
+    });
   }
   lower = comm_of(A.layout()).any(lower);
   upper = comm_of(A.layout()).any(upper);
@@ -46,9 +43,9 @@ MatrixFile to_matrix_file(Content content, Request& request) {
           unstated ? std::visit([](const auto& A) { return only_triangle(A); }, matrix) : nullptr) {
     std::string text = fmt::format(
         "{}: only the {} triangle is stored, with no word on symmetry, so this reads as a triangular matrix. "
-        "Give "
-        "--symmetry symmetric if it is half of a symmetric one, or --symmetry general if it is whole",
+        "Give --symmetry symmetric if it is half of a symmetric one, or --symmetry general if it is whole",
         content.origin, side);
+    if (!content.unknown_word.empty()) fail("{}; {}", content.unknown_word, text);
     content.triangle == Content::Triangle::doubtful ? request.doubt(std::move(text))
                                                     : request.warn(std::move(text));
   }
@@ -68,14 +65,14 @@ MatrixFile read_matrix_file(const Context& context, const std::string& path, con
 template <class T>
 Vector<T> MatrixFile::from_user(Vector<T> x) const {
   if (!renumbering) return x;
-  return Vector<T>(renumbering->to(), renumbering->move(x), x.columns());
+  return renumbering->move(x, renumbering->to());
 }
 
 template <class T>
 Vector<T> MatrixFile::to_user(Vector<T> x) const {
   if (!renumbering) return x;
   Vector<T> result = Vector<T>::unset(renumbering->from(), x.columns());
-  renumbering->move_back<T>(x.to_host(), result);
+  renumbering->move_back(x, result);
   return result;
 }
 
@@ -108,6 +105,20 @@ Vector<T> read_vector(const Layout& layout, const std::string& path) {
   return io::to_vector<T>(layout, io::read_vector_file(comm_of(layout), path));
 }
 
+io::RealOrComplex<Matrix> read_any_matrix(const Context& context, const std::string& path,
+                                          const ReadOptions& options, std::vector<std::string>& warnings) {
+  io::MatrixFile file = io::read_matrix_file(context, path, options);
+  warnings.insert(warnings.end(), file.warnings.begin(), file.warnings.end());
+  return std::move(file.matrix);
+}
+
+io::RealOrComplex<Vector> read_any_vector(const Context& context, const std::string& path) {
+  io::Entries entries = io::read_vector_file(comm_of(context), path);
+  const Layout layout = Layout::even(context, entries.rows == 1 ? entries.columns : entries.rows);
+  if (entries.is_complex()) return io::to_vector<io::Complex>(layout, std::move(entries));
+  return io::to_vector<double>(layout, std::move(entries));
+}
+
 template <class T>
 void write_matrix(const std::string& path, const Matrix<T>& A) {
   const trace::Span span(trace::Kind::phase, "write a matrix");
@@ -115,13 +126,14 @@ void write_matrix(const std::string& path, const Matrix<T>& A) {
   if (!format.write_matrix) fail("{}: this format is for vectors; write a sparse matrix as .npz", path);
   io::Output output(comm_of(A.layout()), path);
   GlobalRows<T> rows = global_rows(A);
-  GlobalRows<Wide<T>> wide{std::move(rows.offsets), std::move(rows.columns), {}};
-  if constexpr (std::is_same_v<T, Wide<T>>) {
+  GlobalRows<Accumulator<T>> wide{std::move(rows.offsets), std::move(rows.columns), {}};
+  if constexpr (std::is_same_v<T, Accumulator<T>>) {
     wide.values = std::move(rows.values);
   } else {
     wide.values.assign(rows.values.begin(), rows.values.end());
   }
-  format.write_matrix(output, io::Rows<Wide<T>>{A.layout(), A.columns(), A.nonzeros(), std::move(wide)});
+  format.write_matrix(output,
+                      io::Rows<Accumulator<T>>{A.layout(), A.columns(), A.nonzeros(), std::move(wide)});
   output.commit();
 }
 
@@ -131,7 +143,8 @@ void write_vector(const std::string& path, const Vector<T>& x) {
   const io::FileFormat& format = io::format_to_write(path);
   io::Output output(comm_of(x.layout()), path);
   const std::vector<T> values = x.to_host();
-  format.write_vector(output, io::Columns<Wide<T>>{x.layout(), x.columns(), {values.begin(), values.end()}});
+  format.write_vector(output,
+                      io::Columns<Accumulator<T>>{x.layout(), x.columns(), {values.begin(), values.end()}});
   output.commit();
 }
 

@@ -32,7 +32,7 @@ struct Content;
 
 /// Collective, as are the others.
 MatrixFile read_matrix_file(const Context& context, const std::string& path, const ReadOptions& options = {});
-/// Its second half, for a caller who looks at the content first.
+/// The second half of `read_matrix_file`, for a caller who looks at the content first.
 MatrixFile to_matrix_file(Content content, Request& request);
 
 /// For `to_vector`. With no place for `warnings`, a file that could mean two vectors is refused.

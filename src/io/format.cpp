@@ -10,12 +10,12 @@
 namespace linden::io {
 namespace {
 
-/// Signatures first; a table is any other text.
+/// Formats with a signature come first; any other text is a table.
 constexpr std::array all_formats{
     &formats::petsc,         &formats::ginkgo,         &formats::npy,  &formats::zip, &formats::tar,
     &formats::matrix_market, &formats::harwell_boeing, &formats::table};
 
-/// Files that people try, and what to do instead.
+/// Signatures of unsupported files, each with advice for the user.
 constexpr std::pair<std::string_view, std::string_view> other_files[]{
     {"MATLAB ", "a MATLAB file; save the matrix with mmwrite, or its triplets with writematrix"},
     {"\x89HDF", "an HDF5 file; save the matrix as Matrix Market or .npz"},

@@ -21,8 +21,10 @@ struct Content {
   std::variant<Entries, AnyMatrix> main;
   std::optional<Entries> right_hand_side;
   std::string field;   ///< As the file calls it: real, complex, integer or pattern.
-  std::string format;  ///< For a person. If the reader leaves it empty, it is the format's name.
+  std::string format;  ///< For display. If the reader leaves it empty, it is the format's name.
   Triangle triangle = Triangle::remarkable;
+  /// A remark on a word of the header that was passed over. It may have stated the symmetry.
+  std::string unknown_word;
 };
 
 /// This rank's rows of a vector, column after column.
@@ -67,11 +69,11 @@ extern const FileFormat matrix_market, harwell_boeing, table, petsc, ginkgo, npy
 
 /// In the format that the first bytes show. An archive's member may not be an archive. Collective.
 Content read_content(Source& source, Request& request, bool is_member = false);
-/// Of content that was read for a vector: the right-hand side, if there is one.
+/// The vector in a file's content: the right-hand side, if the file has one.
 inline Entries vector_in(Content content) {
   return std::move(content.right_hand_side ? *content.right_hand_side : std::get<Entries>(content.main));
 }
-/// By the extension; a name with none gets Matrix Market.
+/// Picks the format by the extension; a name with none gets Matrix Market.
 const FileFormat& format_to_write(const std::string& path);
 
 constexpr std::string_view field_name(bool complex) { return complex ? "complex" : "real"; }

@@ -66,7 +66,7 @@ Unpacker::Unpacker(std::unique_ptr<Stream> inner, std::string file_name, Packing
       input_(1 << 16),
       archive_(archive_read_new(), archive_read_free) {
   if (!archive_) throw std::bad_alloc();
-  // Anything less means that the library would start another program.
+  // A warning means that libarchive would run an external program.
   if (kind_of(packing).read(archive_.get()) != ARCHIVE_OK)
     fail<ResourceError>("{}: libarchive was built without {}", file_name_, kind_of(packing).name);
   if (is_compression(packing)) {

@@ -36,7 +36,7 @@ class Unpacker final : public Stream {
   Packing packing_;
   std::vector<char> input_;
   bool ended_ = false;
-  std::exception_ptr error_;  ///< Of `inner_`; it may not pass through the library.
+  std::exception_ptr error_;  ///< Thrown by `inner_`; exceptions cannot pass through libarchive.
   std::unique_ptr<archive, int (*)(archive*)> archive_;
 };
 
@@ -59,7 +59,7 @@ class Packer {
 
   Sink sink_;
   std::string file_name_;
-  std::exception_ptr error_;  ///< Of `sink_`.
+  std::exception_ptr error_;  ///< Thrown by `sink_`, likewise.
   std::unique_ptr<archive, int (*)(archive*)> archive_;
 };
 

@@ -25,7 +25,7 @@ struct Request {
 
   bool wants_vector() const { return context == nullptr; }
   void warn(std::string text) { warnings.push_back(std::move(text)); }
-  /// The file could mean something else. That is a warning, or an error if nobody would see one.
+  /// Reports that the file is ambiguous: as a warning, or as an error if the caller takes no warnings.
   void doubt(std::string text);
 
   const Context* context = nullptr;

@@ -3,30 +3,11 @@
 #include <fast_float/fast_float.h>
 
 #include <cmath>
+#include <regex>
 
 #include "core/fail.hpp"
 
 namespace linden::io {
-namespace {
-
-/// The forms that fast_float leaves: +1, 1.5D+01, and 1.5-100, where Fortran ran out of room.
-std::optional<double> parse_unusual(std::string_view word) {
-  if (word.size() > 1 && word[0] == '+' && word[1] != '-') word.remove_prefix(1);
-  std::string plain = lower_case(word);
-  if (plain.starts_with(typographic_minus)) plain.replace(0, typographic_minus.size(), 1, '-');
-  const std::size_t letter = plain.find_first_of("dq"), sign = plain.find_last_of("+-");
-  if (letter != plain.npos) {
-    plain[letter] = 'e';
-  } else if (sign != plain.npos && sign + 4 == plain.size() && plain.find('.') < sign &&
-             is_digit(plain[sign - 1])) {
-    plain.insert(sign, 1, 'e');
-  }
-  double value = 0;
-  const char* end = plain.data() + plain.size();
-  return fast_float::from_chars(plain.data(), end, value).ptr == end ? std::optional(value) : std::nullopt;
-}
-
-}  // namespace
 
 bool Scanner::next_line() {
   while (!has_word()) {
@@ -55,7 +36,7 @@ std::string Scanner::keyword(std::string_view what) { return lower_case(word(wha
 
 [[gnu::flatten]] double Scanner::real(std::string_view what) {
   skip_blanks();
-  // Signs follow no pattern, so this one is taken with no branch to mispredict.
+  // Signs are unpredictable, so the sign is read without a branch.
   const bool negative = end_ - at_ > 1 && (at_[0] == '-') & is_digit(at_[1]);
   const char* begin = at_ + negative;
   double value = 0;
@@ -67,7 +48,7 @@ std::string Scanner::keyword(std::string_view what) { return lower_case(word(wha
 
 [[gnu::noinline]] double Scanner::unusual_real(std::string_view what) {
   const std::string_view text = word(what);
-  return finite_number(parse_unusual(text), text, what);
+  return finite_number(parse_number(text), text, what);
 }
 
 std::int64_t Scanner::unusual_integer(std::string_view what) {
@@ -79,18 +60,25 @@ void Scanner::refuse_extra(std::string_view expected) {
   fail<LineError>("{} follows where the line should end; expected {}", quoted(word("")), expected);
 }
 
-std::optional<double> parse_number(std::string_view word) {
-  if (word.empty()) return std::nullopt;
-  double value = 0;
-  const char *begin = &word.front(), *end = begin + word.size();
-  return fast_float::from_chars(begin, end, value).ptr == end ? value : parse_unusual(word);
+bool starts_like_a_number(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(" \t\"'(+-.,;$€£−");
+  return first != text.npos && is_digit(text[first]);
+}
+
+bool may_mark_thousands(std::string_view text) {
+  static const std::regex grouped(
+      "(?:[-+]|−)?[1-9]\\d{0,2}"                     // The leading digits,
+      "([,.' _]|’|\u00a0|\u202f)\\d{3}(\\1\\d{3})*"  // groups of three behind one kind of mark,
+      "((?!\\1)[.,]\\d+)?");                         // and decimals behind another.
+  constexpr std::size_t longest = 40;
+  return text.size() <= longest && std::regex_match(text.begin(), text.end(), grouped);
 }
 
 double finite_number(std::optional<double> number, std::string_view word, std::string_view what) {
   if (!number) {
-    fail<LineError>(
-        "{} is {}, which is not a number{}", what, quoted(word),
-        word.find(',') == word.npos ? "" : "; write a decimal point, and no mark between thousands");
+    const bool marked = word.find(',') != word.npos || may_mark_thousands(word);
+    fail<LineError>("{} is {}, which is not a number{}", what, quoted(word),
+                    marked ? "; write a decimal point, and no mark between thousands" : "");
   }
   if (!std::isfinite(*number)) fail<LineError>("{} is {}, which is not a finite number", what, quoted(word));
   return *number;
@@ -103,7 +91,7 @@ std::int64_t whole_number(std::optional<double> number, std::string_view word, s
   return static_cast<std::int64_t>(*number);
 }
 
-std::string quoted(std::string_view text) {
+std::string printable_in_quotes(std::string_view text) {
   constexpr std::size_t longest = 40;
   std::string shown;
   for (const char c : text.substr(0, longest)) {

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/number.hpp"
 #include "core/text.hpp"
 #include "linden/error.hpp"
 
@@ -69,7 +70,7 @@ class Scanner {
     return static_cast<std::int64_t>(digits);
   }
 
-  /// How many line ends lie behind.
+  /// How many line ends have been passed.
   std::int64_t lines_passed() const { return lines_; }
 
  private:
@@ -96,17 +97,20 @@ class Scanner {
   std::int64_t lines_ = 0;
 };
 
-/// All of `word` as a number in any form that Scanner reads; it may be infinite or NaN.
-std::optional<double> parse_number(std::string_view word);
+/// Whether a digit comes first, but for signs, currencies and punctuation.
+bool starts_like_a_number(std::string_view text);
+/// Whether the text could be one number with marks between thousands, as 4,000 or 1.234,5 or 12'500.
+bool may_mark_thousands(std::string_view text);
 
 /// These two check what `word` was parsed as, and throw LineErrors in which `what` names it.
 double finite_number(std::optional<double> number, std::string_view word, std::string_view what);
 std::int64_t whole_number(std::optional<double> number, std::string_view word, std::string_view what);
 
 /// Text from a file, shortened and made safe to print.
-std::string quoted(std::string_view text);
+std::string printable_in_quotes(std::string_view text);
+/// An object, so that a std::string argument does not find std::quoted in its place.
+inline constexpr auto quoted = printable_in_quotes;
 
 using linden::lower_case;
-using linden::without_mark;
 
 }  // namespace linden::io

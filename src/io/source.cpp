@@ -4,7 +4,7 @@
 
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
-#include "core/text.hpp"
+#include "io/encoding.hpp"
 #include "io/transfer.hpp"
 
 namespace linden::io {
@@ -19,7 +19,11 @@ Source::Source(Communicator comm, std::string path) : comm_(std::move(comm)), na
     const bool regular = !standard_input && file_->size() >= 0;
     std::string head(signature_bytes, '\0');
     if (regular) head.resize(file_->read_at(0, head));
-    if (regular && !needs_decoding(head)) {
+    // UTF-8 needs no conversion, so all ranks can read it in place, after its mark.
+    const std::optional<ByteOrderMark> mark = byte_order_mark(head);
+    const int start = mark && std::string_view(mark->encoding) == "UTF-8" ? mark->bytes : 0;
+    if (regular && !needs_decoding(head.substr(start))) {
+      start_ = start;
       size = file_->size();
     } else {
       stream_ = decoded(stream_of([file = file_](std::span<char> bytes) { return file->read(bytes); }),
@@ -28,7 +32,8 @@ Source::Source(Communicator comm, std::string path) : comm_(std::move(comm)), na
   });
   size = comm_.max(size);
   if (size < 0) return;
-  size_ = size;
+  start_ = comm_.max(start_);
+  size_ = size - start_;
   bool visible = true;
   try {
     if (comm_.rank() > 0) file_ = std::make_shared<File>(File::open(name_));
@@ -131,7 +136,7 @@ std::string read_small_file(const Communicator& comm, const std::string& path) {
   Source source(comm, path);
   for (std::size_t count = 1 << 12; count <= largest; count *= 4) {
     const std::string text = source.read(0, count);
-    if (text.size() < count) return as_utf8(without_mark(text));
+    if (text.size() < count) return to_utf8(text, source.name());
   }
   fail("{}: it is larger than {} MiB, the limit for such a file", path, largest >> 20);
 }

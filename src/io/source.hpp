@@ -10,9 +10,10 @@
 
 namespace linden::io {
 
-/// A file's decoded bytes, for all ranks. Each reads a plain file itself. Anything else (a
-/// compressed file, a pipe, a file that only the first rank sees) the first rank reads and hands
-/// out. Every call is collective, and an error on one rank is thrown on all.
+/// A file's bytes, for all ranks: decompressed, and as UTF-8 if a byte-order mark names an encoding. Each
+/// rank reads a plain file itself. Anything else (a compressed file, a pipe, a file that only the first rank
+/// sees) the first rank reads and hands out. Every call is collective, and an error on one rank is thrown on
+/// all.
 class Source {
  public:
   /// "-" is standard input.
@@ -36,7 +37,8 @@ class Source {
   /// that, so it must not have been read at any offset but zero.
   std::int64_t make_seekable();
 
-  /// For the first rank alone: `read`, and how many bytes of the file as it is stored lie behind.
+  /// For rank 0 alone: a `read` that is not collective, and how many bytes of the stored file have been
+  /// consumed.
   std::size_t read_here(std::int64_t offset, std::span<char> bytes);
   std::int64_t packed_bytes() const { return stream_ ? file_->bytes_read() : file_->size(); }
 
@@ -55,7 +57,7 @@ class Source {
   std::int64_t window_start_ = 0;
 };
 
-/// All of a small text file, such as a configuration, as UTF-8 with no mark, on every rank. Collective.
+/// All of a small text file, such as a configuration, as UTF-8, on every rank. Collective.
 std::string read_small_file(const Communicator& comm, const std::string& path);
 
 }  // namespace linden::io

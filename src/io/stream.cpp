@@ -3,12 +3,11 @@
 #include <zlib.h>
 
 #include <algorithm>
-#include <array>
 #include <utility>
 #include <vector>
 
 #include "core/fail.hpp"
-#include "core/text.hpp"
+#include "io/encoding.hpp"
 #include "io/packing.hpp"
 
 namespace linden::io {
@@ -25,7 +24,7 @@ class FunctionStream final : public Stream {
   std::function<std::size_t(std::span<char>)> read_;
 };
 
-/// One layer of a file. It shows its first bytes without using them up, and may not grow without bound.
+/// One decoding layer of a file. Its first bytes can be peeked at, and its size is limited.
 class Layer final : public Stream {
  public:
   Layer(std::unique_ptr<Stream> inner, Packed origin)
@@ -49,7 +48,7 @@ class Layer final : public Stream {
   std::int64_t given_ = 0;
 };
 
-/// Not left to libarchive, which does not test gzip's checksum.
+/// gzip goes through zlib, since libarchive does not verify its checksum.
 class Gunzip final : public Stream {
  public:
   Gunzip(std::unique_ptr<Stream> inner, std::string name) : inner_(std::move(inner)), name_(std::move(name)) {
@@ -100,46 +99,7 @@ class Gunzip final : public Stream {
   bool between_members_ = false;
 };
 
-/// UTF-16 or UTF-32, as UTF-8.
-class FromWide final : public Stream {
- public:
-  FromWide(std::unique_ptr<Stream> inner, int unit_bytes, bool big_endian)
-      : inner_(std::move(inner)), unit_bytes_(unit_bytes), big_endian_(big_endian) {}
-
-  std::size_t read(std::span<char> bytes) override {
-    std::array<char, 4096> units{};
-    for (std::size_t got = 1; ready_.size() < bytes.size() && got > 0;) {
-      got = inner_->read(units);
-      for (std::size_t at = 0; at + unit_bytes_ <= got; at += unit_bytes_) {
-        char32_t unit = 0;
-        for (int k = 0; k < unit_bytes_; ++k)
-          unit = unit << 8 | static_cast<unsigned char>(units[at + (big_endian_ ? k : unit_bytes_ - 1 - k)]);
-        put(unit);
-      }
-    }
-    const std::size_t count = ready_.copy(bytes.data(), bytes.size());
-    ready_.erase(0, count);
-    return count;
-  }
-
- private:
-  void put(char32_t unit) {
-    constexpr char32_t high = 0xd800, low = 0xdc00, bits = 0x3ff, last = 0x10ffff;
-    const char32_t before = std::exchange(previous_, unit);
-    if ((unit & ~bits) == high) return;
-    if ((unit & ~bits) == low)
-      unit = (before & ~bits) == high ? 0x10000 + ((before & bits) << 10 | (unit & bits)) : '?';
-    append_utf8(ready_, unit > last ? '?' : unit);
-  }
-
-  std::unique_ptr<Stream> inner_;
-  int unit_bytes_;
-  bool big_endian_;
-  char32_t previous_ = 0;
-  std::string ready_;
-};
-
-using Wrap = std::unique_ptr<Stream>(std::unique_ptr<Stream> inner, const std::string& file_name);
+using Decompressor = std::unique_ptr<Stream>(std::unique_ptr<Stream> inner, const std::string& file_name);
 
 std::unique_ptr<Stream> gunzip(std::unique_ptr<Stream> inner, const std::string& file_name) {
   return std::make_unique<Gunzip>(std::move(inner), file_name);
@@ -152,42 +112,24 @@ std::unique_ptr<Stream> unpack(std::unique_ptr<Stream> inner, const std::string&
   return unpacker;
 }
 
-template <int unit_bytes, bool big_endian>
-std::unique_ptr<Stream> narrow(std::unique_ptr<Stream> inner, const std::string& /*file_name*/) {
-  return std::make_unique<FromWide>(std::move(inner), unit_bytes, big_endian);
-}
-
-/// Whether every second byte, from `first` on, is text, and the others are zero.
-bool is_unmarked_utf16(std::string_view head, std::size_t first) {
-  for (std::size_t at = 0; at < head.size(); ++at) {
-    if (at % 2 == first ? head[at] < '\t' || head[at] > '~' : head[at] != 0) return false;
-  }
-  return head.size() == signature_bytes;
-}
-
-/// Null if the bytes need none.
-Wrap* decoder_for(std::string_view head) {
-  constexpr std::pair<std::string_view, Wrap*> signatures[]{
+/// Null if the bytes are not compressed.
+Decompressor* decompressor_for(std::string_view head) {
+  constexpr std::pair<std::string_view, Decompressor*> signatures[]{
       {"\x1f\x8b", gunzip},
       {"BZh", unpack<Packing::bzip2>},
       {"\xfd\x37zXZ\0"sv, unpack<Packing::xz>},
       {"\x28\xb5\x2f\xfd", unpack<Packing::zstd>},
       {"\x50\x2a\x4d\x18", unpack<Packing::zstd>},  // The frame with which pzstd starts.
-      {"\xff\xfe\0\0"sv, narrow<4, false>},
-      {"\0\0\xfe\xff"sv, narrow<4, true>},
-      {"\xff\xfe", narrow<2, false>},
-      {"\xfe\xff", narrow<2, true>},
   };
-  for (const auto& [signature, wrap] : signatures) {
-    if (head.starts_with(signature)) return wrap;
+  for (const auto& [signature, decompressor] : signatures) {
+    if (head.starts_with(signature)) return decompressor;
   }
-  if (is_unmarked_utf16(head, 0)) return narrow<2, false>;
-  return is_unmarked_utf16(head, 1) ? narrow<2, true> : nullptr;
+  return nullptr;
 }
 
 }  // namespace
 
-bool needs_decoding(std::string_view head) { return decoder_for(head) != nullptr; }
+bool needs_decoding(std::string_view head) { return decompressor_for(head) || byte_order_mark(head); }
 
 std::unique_ptr<Stream> stream_of(std::function<std::size_t(std::span<char>)> read) {
   return std::make_unique<FunctionStream>(std::move(read));
@@ -198,8 +140,7 @@ void Packed::limit(std::int64_t unpacked_bytes) const {
   if (unpacked_bytes > always && unpacked_bytes - always > most_times * bytes_read()) {
     fail(
         "{}: it unpacks to more than {} MiB plus {} times its size, which is the limit; if that is as it "
-        "should "
-        "be, unpack it first",
+        "should be, unpack it first",
         name, always >> 20, most_times);
   }
 }
@@ -207,9 +148,13 @@ void Packed::limit(std::int64_t unpacked_bytes) const {
 std::unique_ptr<Stream> decoded(std::unique_ptr<Stream> stream, const Packed& origin) {
   constexpr int most_layers = 4;
   auto layer = std::make_unique<Layer>(std::move(stream), origin);
-  for (int layers = 0; Wrap* const wrap = decoder_for(layer->head()); ++layers) {
+  for (int layers = 0; needs_decoding(layer->head()); ++layers) {
     if (layers == most_layers) fail("{}: it is compressed more than {} times over", origin.name, most_layers);
-    layer = std::make_unique<Layer>(wrap(std::move(layer), origin.name), origin);
+    const std::optional<ByteOrderMark> mark = byte_order_mark(layer->head());
+    Decompressor* const decompressor = decompressor_for(layer->head());
+    stream =
+        mark ? transcoded(std::move(layer), *mark, origin.name) : decompressor(std::move(layer), origin.name);
+    layer = std::make_unique<Layer>(std::move(stream), origin);
   }
   return layer;
 }

@@ -17,18 +17,18 @@ class Stream {
   virtual std::size_t read(std::span<char> bytes) = 0;
 };
 
-/// Whether a file that starts with `head` is compressed, or text in a wide encoding.
+/// Whether a file that starts with `head` is compressed, or text with a byte-order mark.
 bool needs_decoding(std::string_view head);
 
 /// `read` does as Stream::read.
 std::unique_ptr<Stream> stream_of(std::function<std::size_t(std::span<char>)> read);
 
-/// The file that a stream's bytes come from in the end.
+/// The stored file underneath a decoded stream.
 struct Packed {
   std::string name;
   std::function<std::int64_t()> bytes_read;
 
-  /// Refuses a file that grows beyond all reason as it is unpacked.
+  /// Refuses a decompression bomb.
   void limit(std::int64_t unpacked_bytes) const;
 };
 

@@ -19,7 +19,6 @@ TextReader::TextReader(Source& source, std::size_t long_line, std::optional<Tran
       longest_line_(std::max(std::size_t{1} << 18, 4 * long_line)),
       translation_(translation) {
   read_header(0);
-  offset_ = std::ssize(header_) - std::ssize(without_mark(header_));
 }
 
 std::string TextReader::place(std::int64_t line) const { return fmt::format("{}:{}", source_.name(), line); }
@@ -104,7 +103,7 @@ bool TextReader::parse_block(char comment, const PartParser& parse) {
 
   struct Part {
     std::int64_t lines = 0;
-    std::optional<std::string> fault;  ///< On the line after those.
+    std::optional<std::string> fault;  ///< An error on the line after the counted ones.
   };
   std::vector<Part> parts(thread_count());
   const std::int64_t present = std::min(size, std::ssize(text));

@@ -12,7 +12,7 @@
 
 namespace linden::io {
 
-/// What the lines of a file's body gave, in batches spread over the ranks.
+/// The records parsed from a file's body, in batches spread over the ranks.
 template <class Record>
 struct Records {
   std::vector<HostVector<Record>> batches;
@@ -38,7 +38,7 @@ class TextReader {
   /// last until the next call.
   std::vector<Line> read_lines(std::int64_t most);
 
-  /// Passes over lines, until `count` lie behind.
+  /// Skips lines until `count` have been read in all.
   void skip_lines(std::int64_t count);
 
   /// Gives `parse` the next line that has a word outside a comment. False if the file ends first.
@@ -58,7 +58,7 @@ class TextReader {
  private:
   using PartParser = std::function<void(int part, Scanner&)>;
 
-  /// Nothing at the end of the file. It may move the window that earlier lines are in.
+  /// The next line, or nothing at the end of the file. It may invalidate earlier lines.
   std::optional<std::string_view> take();
   bool window_is_spent() const { return offset_ - header_start_ >= static_cast<std::int64_t>(longest_line_); }
   void translate(std::span<char> text) const;
@@ -83,7 +83,7 @@ Records<Record> TextReader::read_records(char comment, const Parse& parse) {
   Records<Record> records;
   std::vector<HostVector<Record>> parts(thread_count());
   const PartParser parse_part = [&](int part, Scanner& scanner) {
-    // On the stack, so that threads do not share the cache line of its size.
+    // A local vector, to avoid false sharing of its size between threads.
     HostVector<Record> found = std::move(parts[part]);
     found.clear();
     while (scanner.next_line()) parse(scanner, found);

@@ -27,7 +27,7 @@ inline std::size_t receive_size(const Communicator& comm, int from) {
   return size;
 }
 
-/// Holds an error back while its rank finishes an exchange that others are waiting on.
+/// Defers an error until its rank has finished an exchange that other ranks are waiting on.
 class DeferredError {
  public:
   /// Runs `work` unless something has failed already.

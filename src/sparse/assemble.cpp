@@ -184,8 +184,7 @@ Matrix<T> assemble_matrix(const Layout& rows, const Layout& columns, Triplets<T>
   if (comm_of(rows).size() > 1) return make_matrix(rows, columns, assemble_rows(rows, std::move(triplets)));
   auto [offsets, indices, values] = assemble<LocalRows<T>>(rows, std::move(triplets));
   Csr<T> owned(Pattern{columns.owned(), std::move(offsets), std::move(indices)}, std::move(values));
-  return make_matrix(rows, std::move(owned), empty_block<T>(rows.owned()),
-                     std::make_shared<const Halo>(columns, std::vector<GlobalIndex>()));
+  return make_matrix(rows, std::move(owned), empty_block<T>(rows.owned()), empty_halo(columns));
 }
 
 template <class T>

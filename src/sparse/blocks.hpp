@@ -10,9 +10,20 @@ namespace linden {
 template <class T>
 Csr<T> fill_blocks(const Csr<T>& A, BlockShape shape);
 
-/// As `permute` and then `fill_blocks`, in one pass, for an order that keeps each `size` rows together.
+/// An entry for each square block of `size` that A touches; A itself for blocks of one.
+std::shared_ptr<const Pattern> block_pattern(const std::shared_ptr<const Pattern>& A, int size);
+
+/// As `permute` and then `fill_blocks`, in one pass, for a `perm` that keeps each `size` rows together.
 template <class T>
-Csr<T> permute_blocks(const Csr<T>& A, std::span<const LocalIndex> order, std::span<const LocalIndex> place,
+Csr<T> permute_blocks(const Csr<T>& A, std::span<const LocalIndex> perm, std::span<const LocalIndex> iperm,
                       int size);
+
+/// Asks for the cache lines of `height` rows from `first` on, which have the same columns.
+template <class T>
+void prefetch_block_row(const Csr<T>& A, LocalIndex first, int height) {
+  for (Offset k = A.begin(first); k < A.begin(first + height); k += 64 / sizeof(T))
+    __builtin_prefetch(A.values().data() + k);
+  for (Offset k = A.begin(first); k < A.end(first); k += 16) __builtin_prefetch(A.indices().data() + k);
+}
 
 }  // namespace linden

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "comm/node_memory.hpp"
 #include "core/fail.hpp"
 
 namespace linden {
@@ -10,8 +11,7 @@ namespace linden {
 void require_capacity(const Communicator& comm, std::string_view what, double rows, double bytes) {
   constexpr double gib = 1 << 30, not_worth_asking = 1 << 24;
   if (bytes > not_worth_asking) {
-    // Ranks on one node see the same free memory, so this stops only what has no chance.
-    const double free = comm.sum(static_cast<double>(available_host_bytes()));
+    const double free = comm.sum(available_bytes_per_rank(comm));
     if (bytes > free) {
       fail<ResourceError>("{} needs at least {:.1f} GiB of memory, and {:.1f} GiB are free", what,
                           bytes / gib, free / gib);

@@ -6,32 +6,11 @@
 #include "sparse/sort_row.hpp"
 
 namespace linden {
+namespace {
 
+/// Each thread counts the columns of its own rows, so that it can then write them on its own.
 template <class T>
-HostVector<T> diagonal(const Csr<T>& A) {
-  HostVector<T> result(A.rows());
-  for_each_range(split_rows(A.offsets()), [&](int /*part*/, LocalIndex begin, LocalIndex end) {
-    // Mostly it is as far into its row as the last one was. Unlike a search, that guess lets the
-    // loads of many rows be under way together.
-    Offset place = 0;
-    for (LocalIndex row = begin; row < end; ++row) {
-      const Offset guess = A.begin(row) + place;
-      if (guess < A.end(row) && A.index(guess) == row) {
-        result[row] = A.value(guess);
-        continue;
-      }
-      const Offset found = A.lower_bound(row, row);
-      result[row] = found < A.end(row) && A.index(found) == row ? A.value(found) : T(0);
-      place = found - A.begin(row);
-    }
-  });
-  return result;
-}
-
-// Each thread counts the columns of its own rows, so that it can then place them on its own.
-template <class T>
-Csr<T> transpose(const Csr<T>& A) {
-  const int parts = std::min<Offset>(parts_for(A.nonzeros()), 1 + A.nonzeros() / (A.columns() + 1));
+Csr<T> transpose_by_counts(const Csr<T>& A, int parts) {
   const std::vector<LocalIndex> cuts = split_rows(A.offsets(), parts);
   std::vector<HostVector<LocalIndex>> next(parts);
   for_each_range(cuts, [&](int part, LocalIndex begin, LocalIndex end) {
@@ -39,13 +18,8 @@ Csr<T> transpose(const Csr<T>& A) {
     LocalIndex* counts = next[part].data();
     for (Offset k = A.begin(begin); k < A.begin(end); ++k) ++counts[A.index(k)];
   });
-  Pattern pattern{A.rows(), HostVector<Offset>(A.columns() + 1), HostVector<LocalIndex>(A.nonzeros())};
-  parallel_for(A.columns(), [&](LocalIndex column) {
-    LocalIndex length = 0;
-    for (HostVector<LocalIndex>& counts : next) length += std::exchange(counts[column], length);
-    pattern.offsets[column + 1] = length;
-  });
-  HostVector<T> values(accumulate_offsets(pattern.offsets));
+  Pattern pattern{A.rows(), offsets_from_counts(next), HostVector<LocalIndex>(A.nonzeros())};
+  HostVector<T> values(A.nonzeros());
   for_each_range(cuts, [&](int part, LocalIndex begin, LocalIndex end) {
     LocalIndex* placed = next[part].data();
     for (LocalIndex row = begin; row < end; ++row) {
@@ -57,6 +31,85 @@ Csr<T> transpose(const Csr<T>& A) {
     }
   });
   return {std::move(pattern), std::move(values)};
+}
+
+/// A radix sort with two digits: the threads deal their entries into buckets of consecutive columns, and then
+/// sort a bucket each. That moves every entry twice, but its work does not grow with the threads.
+template <class T>
+Csr<T> transpose_by_buckets(const Csr<T>& A, int parts) {
+  struct Entry {
+    LocalIndex row, column;
+    T value;
+  };
+  const LocalIndex width = (A.columns() - 1) / parts + 1;
+  const int buckets = (A.columns() - 1) / width + 1;
+  const std::vector<LocalIndex> cuts = split_rows(A.offsets(), parts);
+
+  HostVector<Offset> starts(buckets * parts + 1);  // By bucket, and within one by part.
+  for_each_range(cuts, [&](int part, LocalIndex begin, LocalIndex end) {
+    std::vector<Offset> counts(buckets, 0);
+    for (Offset k = A.begin(begin); k < A.begin(end); ++k) ++counts[A.index(k) / width];
+    for (int bucket = 0; bucket < buckets; ++bucket) starts[bucket * parts + part + 1] = counts[bucket];
+  });
+  HostVector<Entry> dealt(accumulate_offsets(starts));
+  for_each_range(cuts, [&](int part, LocalIndex begin, LocalIndex end) {
+    std::vector<Offset> next(buckets);
+    for (int bucket = 0; bucket < buckets; ++bucket) next[bucket] = starts[bucket * parts + part];
+    for (LocalIndex row = begin; row < end; ++row) {
+      for (Offset k = A.begin(row); k < A.end(row); ++k)
+        dealt[next[A.index(k) / width]++] = {row, A.index(k), A.value(k)};
+    }
+  });
+
+  Pattern pattern{A.rows(), HostVector<Offset>(A.columns() + 1), HostVector<LocalIndex>(A.nonzeros())};
+  pattern.offsets[0] = 0;
+  HostVector<T> values(A.nonzeros());
+  for_each_part(buckets, [&](int bucket) {
+    const LocalIndex first = bucket * width;
+    const Offset begin = starts[bucket * parts], end = starts[(bucket + 1) * parts];
+    // These hold each column's count, then its next free place, and so at last its end.
+    const std::span<Offset> next(&pattern.offsets[first + 1], std::min(width, A.columns() - first));
+    std::ranges::fill(next, 0);
+    for (Offset k = begin; k < end; ++k) ++next[dealt[k].column - first];
+    for (Offset sum = begin; Offset & place : next) sum += std::exchange(place, sum);
+    for (Offset k = begin; k < end; ++k) {
+      const Offset to = next[dealt[k].column - first]++;
+      pattern.indices[to] = dealt[k].row;
+      values[to] = dealt[k].value;
+    }
+  });
+  return {std::move(pattern), std::move(values)};
+}
+
+}  // namespace
+
+template <class T>
+HostVector<T> diagonal(const Csr<T>& A) {
+  HostVector<T> result(A.rows());
+  for_each_range(split_rows(A.offsets()), [&](int /*part*/, LocalIndex begin, LocalIndex end) {
+    // A diagonal is mostly as far into its row as the last one was. Unlike a search, that guess lets the
+    // loads of many rows overlap.
+    Offset last_hit = 0;
+    for (LocalIndex row = begin; row < end; ++row) {
+      const Offset guess = A.begin(row) + last_hit;
+      if (guess < A.end(row) && A.index(guess) == row) {
+        result[row] = A.value(guess);
+        continue;
+      }
+      const Offset found = A.lower_bound(row, row);
+      result[row] = found < A.end(row) && A.index(found) == row ? A.value(found) : T(0);
+      last_hit = found - A.begin(row);
+    }
+  });
+  return result;
+}
+
+template <class T>
+Csr<T> transpose(const Csr<T>& A) {
+  // A count of every column for each thread must not outweigh the entries.
+  const int parts = parts_for(A.nonzeros());
+  const bool counts_fit = Offset{parts - 1} * A.columns() <= 2 * A.nonzeros();
+  return counts_fit ? transpose_by_counts(A, parts) : transpose_by_buckets(A, parts);
 }
 
 template <class To, class From>
@@ -71,9 +124,9 @@ Csr<To> convert(const Csr<From>& A) {
 }
 
 template <class T>
-Csr<T> permute(const Csr<T>& A, std::span<const LocalIndex> order, std::span<const LocalIndex> place) {
-  const LocalIndex rows = order.empty() ? A.rows() : static_cast<LocalIndex>(order.size());
-  const auto source = [&](LocalIndex row) { return order.empty() ? row : order[row]; };
+Csr<T> permute(const Csr<T>& A, std::span<const LocalIndex> perm, std::span<const LocalIndex> iperm) {
+  const LocalIndex rows = perm.empty() ? A.rows() : static_cast<LocalIndex>(perm.size());
+  const auto source = [&](LocalIndex row) { return perm.empty() ? row : perm[row]; };
   Pattern pattern{A.columns(), HostVector<Offset>(rows + 1), {}};
   parallel_for(rows, [&](LocalIndex row) { pattern.offsets[row + 1] = A.length(source(row)); });
   HostVector<T> values(accumulate_offsets(pattern.offsets));
@@ -90,13 +143,13 @@ Csr<T> permute(const Csr<T>& A, std::span<const LocalIndex> order, std::span<con
       }
       const Offset from = A.begin(source(row)), to = pattern.offsets[row];
       const LocalIndex length = A.length(source(row));
-      if (place.empty()) {
+      if (iperm.empty()) {
         std::copy_n(A.indices().data() + from, length, pattern.indices.data() + to);
         std::copy_n(A.values().data() + from, length, values.data() + to);
         continue;
       }
       if (std::ssize(moved) < length + RowRanker::lanes) moved.resize(2 * length + RowRanker::lanes);
-      for (LocalIndex k = 0; k < length; ++k) moved[k] = place[A.index(from + k)];
+      for (LocalIndex k = 0; k < length; ++k) moved[k] = iperm[A.index(from + k)];
       ranker.rank(moved.data(), length, [&](LocalIndex k, LocalIndex rank) {
         pattern.indices[to + rank] = moved[k];
         values[to + rank] = A.value(from + k);
@@ -106,17 +159,11 @@ Csr<T> permute(const Csr<T>& A, std::span<const LocalIndex> order, std::span<con
   return {std::move(pattern), std::move(values)};
 }
 
-HostVector<LocalIndex> invert(std::span<const LocalIndex> order) {
-  HostVector<LocalIndex> place(order.size());
-  parallel_for(static_cast<LocalIndex>(order.size()), [&](LocalIndex i) { place[order[i]] = i; });
-  return place;
-}
-
 template <class T>
 Csr<T> empty_block(LocalIndex rows, LocalIndex columns) {
+  const bool cleared = request_cleared((rows + std::size_t{1}) * sizeof(Offset));
   HostVector<Offset> offsets(rows + 1);
-  // Zeros that are only read take no memory.
-  if (!arrives_cleared(offsets.size() * sizeof(Offset))) std::ranges::fill(offsets, 0);
+  if (!cleared) std::ranges::fill(offsets, 0);
   return {Pattern{columns, std::move(offsets), {}}, {}};
 }
 

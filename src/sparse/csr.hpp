@@ -4,23 +4,13 @@
 #include <memory>
 #include <span>
 
-#include "core/host_memory.hpp"
 #include "core/scalar.hpp"
+#include "graph/pattern.hpp"
 
 namespace linden {
 
-/// Where the entries of compressed rows are. Within a row, indices increase.
-struct Pattern {
-  LocalIndex columns = 0;
-  HostVector<Offset> offsets = HostVector<Offset>(1, 0);
-  HostVector<LocalIndex> indices;
-
-  LocalIndex rows() const { return static_cast<LocalIndex>(offsets.size() - 1); }
-  bool operator==(const Pattern&) const = default;
-};
-
-/// One rank's block of a matrix, on the host. Pattern and values never change and are shared by
-/// copies; fast formats and factors are derived from them.
+/// One rank's block of a matrix, in CSR format in host memory. Pattern and values never change and are shared
+/// by copies; fast formats and factors are derived from them.
 template <class T>
 class Csr {
  public:
@@ -29,7 +19,7 @@ class Csr {
       : Csr(std::make_shared<const Pattern>(std::move(pattern)), std::move(values)) {}
   Csr(std::shared_ptr<const Pattern> pattern, HostVector<T> values)
       : Csr(std::make_shared<const HostVector<T>>(std::move(values)), std::move(pattern)) {}
-  /// For a maker who wants the values' memory back once every copy is gone.
+  /// For a caller that reuses the values' memory once every copy is gone.
   Csr(std::shared_ptr<const HostVector<T>> values, std::shared_ptr<const Pattern> pattern)
       : pattern_(std::move(pattern)),
         owner_(std::move(values)),
@@ -85,13 +75,10 @@ Csr<T> transpose(const Csr<T>& A);
 template <class To, class From>
 Csr<To> convert(const Csr<From>& A);
 
-/// Row i of the result is row `order[i]` of A, and column j of A becomes column `place[j]`.
-/// Either may be empty, for no change; `order` may pick only some rows.
+/// Row i of the result is row `perm[i]` of A, and column j of A becomes column `iperm[j]`.
+/// Either may be empty, for no change; `perm` may pick only some rows.
 template <class T>
-Csr<T> permute(const Csr<T>& A, std::span<const LocalIndex> order, std::span<const LocalIndex> place);
-
-/// The inverse permutation.
-HostVector<LocalIndex> invert(std::span<const LocalIndex> order);
+Csr<T> permute(const Csr<T>& A, std::span<const LocalIndex> perm, std::span<const LocalIndex> iperm);
 
 /// A block with no entries.
 template <class T>

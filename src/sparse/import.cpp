@@ -1,36 +1,19 @@
 #include "sparse/import.hpp"
 
 #include <atomic>
+#include <limits>
+#include <utility>
 
 #include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
+#include "exec/executor.hpp"
 #include "sparse/assemble.hpp"
+#include "sparse/capacity.hpp"
 #include "sparse/matrix_data.hpp"
 
 namespace linden {
 namespace {
-
-template <class T>
-T finite_value(const Values<T>& given, Offset k) {
-  const T value = given.values[k];
-  if (!is_finite(value)) fail("{}[{}] is not a finite number", given.name, k + given.base);
-  return value;
-}
-
-template <class T>
-HostVector<T> copy_values(const Values<T>& given) {
-  HostVector<T> values(given.values.size());
-  parallel_for(std::ssize(values), [&](Offset k) { values[k] = finite_value(given, k); });
-  return values;
-}
-
-template <class T>
-void require_same_length(const Indices& indices, const Values<T>& values) {
-  if (indices.size() != std::ssize(values.values))
-    fail("{} has {} elements, but {} has {}", indices.name(), indices.size(), values.name,
-         values.values.size());
-}
 
 /// Returns whether the columns increase within every row.
 template <class Column>
@@ -72,71 +55,88 @@ HostVector<Offset> import_offsets(const Indices& given, LocalIndex rows, const I
   return offsets;
 }
 
-template <class T>
-Imported<T> import_rows(const Layout& layout, const Indices& offsets, const Indices& columns,
-                        const Values<T>& values) {
-  GlobalRows<T> rows;
-  comm_of(layout).together([&] {
-    require_same_length(columns, values);
-    rows.offsets = import_offsets(offsets, layout.owned(), columns);
+void require_importable(const Layout& rows, const Layout& columns, const EntryOptions& options) {
+  rows.together([&] {
+    if (options.base != 0 && options.base != 1) fail("indices count from 0 or 1, not from {}", options.base);
+    if (comm_of(rows) != comm_of(columns) || executor_of(rows) != executor_of(columns))
+      fail(
+          "the rows and the columns are on different ranks or back ends; make one layout by Layout::resized");
   });
-  // One rank's sorted rows are already a block, and need no 64-bit copy of their columns.
-  if (HostVector<LocalIndex> narrow;
-      comm_of(layout).size() == 1 && copy_columns(columns, rows.offsets, layout.global(), narrow)) {
-    auto pattern =
-        std::make_shared<const Pattern>(Pattern{layout.owned(), std::move(rows.offsets), std::move(narrow)});
-    return {make_matrix(layout, Csr<T>(std::move(pattern), copy_values(values)),
-                        empty_block<T>(layout.owned()), make_halo(layout, {})),
-            true};
-  }
-  comm_of(layout).together([&] {
-    const bool increasing = copy_columns(columns, rows.offsets, layout.global(), rows.columns);
-    rows.values = copy_values(values);
-    if (!increasing) sort_and_merge(rows);
-  });
-  const Matrix<T> A = make_matrix(layout, layout, std::move(rows));
-  require_finite_sums(A, values.name);
-  return {A};
+  const auto count = static_cast<double>(rows.global());
+  require_capacity(comm_of(rows), "rows", count, 3 * sizeof(Offset) * count);
+}
+
+std::shared_ptr<const Pattern> sorted_block(const Layout& columns, HostVector<Offset>& offsets,
+                                            const Indices& given) {
+  HostVector<LocalIndex> indices;
+  if (comm_of(columns).size() > 1 || !copy_columns(given, offsets, columns.global(), indices)) return nullptr;
+  return std::make_shared<const Pattern>(Pattern{columns.owned(), std::move(offsets), std::move(indices)});
 }
 
 template <class T>
-Imported<T> import_triplets(const Layout& layout, const Indices& rows, const Indices& columns,
-                            const Values<T>& values) {
+Matrix<T> Matrix<T>::from_csr(const Layout& rows, const Layout& columns, IndexView offsets,
+                              IndexView column_indices, std::span<const T> values,
+                              const EntryOptions& options) {
+  require_importable(rows, columns, options);
+  const EntryNames names(options, "offsets");
+  const Indices indices(names.columns, column_indices, options.base);
+  const Values<T> checked{names.values, values, options.base};
+  GlobalRows<T> entries;
+  rows.together([&] {
+    checked.require_length_of(indices);
+    entries.offsets = import_offsets({names.rows, offsets, options.base}, rows.owned(), indices);
+  });
+  if (auto pattern = sorted_block(columns, entries.offsets, indices)) {
+    return make_matrix(rows, Csr<T>(std::move(pattern), checked.copy()), empty_block<T>(rows.owned()),
+                       empty_halo(columns));
+  }
+  rows.together([&] {
+    const bool increasing = copy_columns(indices, entries.offsets, columns.global(), entries.columns);
+    entries.values = checked.copy();
+    if (!increasing) sort_and_merge(entries);
+  });
+  Matrix<T> A = make_matrix(rows, columns, std::move(entries));
+  require_finite_sums(A, checked.name);
+  return A;
+}
+
+template <class T>
+Matrix<T> Matrix<T>::from_triplets(const Layout& rows, const Layout& columns, IndexView row_indices,
+                                   IndexView column_indices, std::span<const T> values,
+                                   const EntryOptions& options) {
+  require_importable(rows, columns, options);
+  const EntryNames names(options, "row_indices");
+  const Indices i(names.rows, row_indices, options.base), j(names.columns, column_indices, options.base);
+  const Values<T> checked{names.values, values, options.base};
   constexpr Offset batch_size = 1 << 18;
-  Triplets<T> triplets((rows.size() + batch_size - 1) / batch_size);
-  comm_of(layout).together([&] {
-    if (constexpr auto most = std::numeric_limits<TripletIndex>::max(); layout.global() > most)
-      fail("triplets can index at most {} rows; give compressed rows", most);
-    require_same_length(rows, values);
-    require_same_length(columns, values);
-    for_each_part(static_cast<int>(triplets.size()), [&, count = layout.global()](int batch) {
-      const Offset first = batch * batch_size;
-      triplets[batch].resize(std::min(batch_size, rows.size() - first));
-      for (Offset k = first; Triplet<T> & entry : triplets[batch]) {
-        entry = {static_cast<TripletIndex>(rows.below(count, k)),
-                 static_cast<TripletIndex>(columns.below(count, k)), finite_value(values, k)};
+  constexpr GlobalIndex most = std::numeric_limits<TripletIndex>::max();
+  const GlobalIndex height = rows.global(), width = columns.global();
+  Triplets<T> triplets((i.size() + batch_size - 1) / batch_size);
+  rows.together([&] {
+    if (std::max(height, width) > most)
+      fail("triplets can index at most {} rows and columns; give compressed rows", most);
+    checked.require_length_of(i);
+    checked.require_length_of(j);
+    for_each_part(static_cast<int>(triplets.size()), [&](int batch) {
+      Offset k = batch * batch_size;
+      triplets[batch].resize(std::min(batch_size, i.size() - k));
+      for (Triplet<T>& entry : triplets[batch]) {
+        entry = {static_cast<TripletIndex>(i.below(height, k)), static_cast<TripletIndex>(j.below(width, k)),
+                 checked.finite(k)};
         ++k;
       }
     });
   });
-  const Matrix<T> A = assemble_matrix(layout, layout, std::move(triplets));
-  require_finite_sums(A, values.name);
-  return {A};
+  Matrix<T> A = assemble_matrix(rows, columns, std::move(triplets));
+  require_finite_sums(A, checked.name);
+  return A;
 }
 
-template <class T>
-Matrix<T> import_values(const Matrix<T>& A, const Values<T>& values) {
-  const MatrixData<T>& data = data_of(A);
-  if (std::ssize(values.values) != A.nonzeros())
-    fail("{} has {} elements, but the matrix was made from {}", values.name, values.values.size(),
-         A.nonzeros());
-  return make_matrix(data.layout, Csr<T>(data.owned.pattern(), copy_values(values)), data.ghost, data.halo);
-}
-
-#define INSTANTIATE(T)                                                                                   \
-  template Imported<T> import_rows(const Layout&, const Indices&, const Indices&, const Values<T>&);     \
-  template Imported<T> import_triplets(const Layout&, const Indices&, const Indices&, const Values<T>&); \
-  template Matrix<T> import_values(const Matrix<T>&, const Values<T>&);
+#define INSTANTIATE(T)                                                                            \
+  template Matrix<T> Matrix<T>::from_csr(const Layout&, const Layout&, IndexView, IndexView,      \
+                                         std::span<const T>, const EntryOptions&);                \
+  template Matrix<T> Matrix<T>::from_triplets(const Layout&, const Layout&, IndexView, IndexView, \
+                                              std::span<const T>, const EntryOptions&);
 LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace linden

@@ -2,35 +2,41 @@
 
 // Matrices from a caller's arrays, which are checked as they are copied.
 
+#include <cstdint>
+#include <memory>
 #include <span>
 #include <string_view>
 
+#include "core/fail.hpp"
+#include "core/parallel.hpp"
 #include "sparse/matrix_data.hpp"
 
 namespace linden {
 
-/// A caller's 32- or 64-bit indices, counted from `base`. `name` stands for them in errors.
+/// What errors call a caller's three arrays.
+struct EntryNames {
+  EntryNames(const EntryOptions& options, std::string_view usual_rows)
+      : rows(options.names[0].empty() ? usual_rows : options.names[0]),
+        columns(options.names[1].empty() ? "columns" : options.names[1]),
+        values(options.names[2].empty() ? "values" : options.names[2]) {}
+
+  std::string_view rows, columns, values;
+};
+
+/// A caller's indices, counted from `base`. `name` stands for them in errors.
 class Indices {
  public:
-  template <class Index>
-  Indices(std::string_view name, std::span<const Index> indices, int base = 0)
-      : name_(name),
-        data_(indices.data()),
-        size_(std::ssize(indices)),
-        base_(base),
-        wide_(sizeof(Index) == 8) {}
+  Indices(std::string_view name, IndexView indices, int base) : name_(name), indices_(indices), base_(base) {}
 
   std::string_view name() const { return name_; }
-  Offset size() const { return size_; }
+  Offset size() const { return indices_.size(); }
   int base() const { return base_; }
-  std::int64_t as_given(Offset k) const {
-    return wide_ ? static_cast<const std::int64_t*>(data_)[k] : static_cast<const std::int32_t*>(data_)[k];
-  }
-  /// Counted from zero.
+  std::int64_t as_given(Offset k) const { return indices_[k]; }
+  /// Counted from zero. The subtraction is unsigned, so that no input can overflow it.
   std::int64_t operator[](Offset k) const {
-    return static_cast<std::int64_t>(static_cast<std::uint64_t>(as_given(k)) - base_);
+    return static_cast<std::int64_t>(static_cast<std::uint64_t>(indices_[k]) - base_);
   }
-  /// The same, but refused unless it is one of `count`.
+  /// The same, but refused unless it is in [0, count).
   std::int64_t below(std::int64_t count, Offset k) const {
     const std::int64_t index = (*this)[k];
     if (index < 0 || index >= count) refuse(count, k);
@@ -41,10 +47,8 @@ class Indices {
   [[noreturn]] void refuse(std::int64_t count, Offset k) const;
 
   std::string_view name_;
-  const void* data_;
-  Offset size_;
+  IndexView indices_;
   int base_;
-  bool wide_;
 };
 
 /// A caller's values, with the name and the base that errors use.
@@ -53,30 +57,35 @@ struct Values {
   std::string_view name;
   std::span<const T> values;
   int base = 0;
+
+  T finite(Offset k) const {
+    if (!is_finite(values[k])) fail("{}[{}] is not a finite number", name, k + base);
+    return values[k];
+  }
+  HostVector<T> copy() const {
+    HostVector<T> result(values.size());
+    parallel_for(std::ssize(result), [&](Offset k) { result[k] = finite(k); });
+    return result;
+  }
+  void require_length_of(const Indices& indices) const {
+    if (indices.size() != std::ssize(values))
+      fail("{} has {} elements, but {} has {}", indices.name(), indices.size(), name, values.size());
+  }
 };
 
-template <class T>
-struct Imported {
-  Matrix<T> matrix;
-  bool in_order = false;  ///< The matrix stores its entries just as they were given.
-};
+/// Refuses a bad base, layouts that cannot share a matrix, and more rows than memory holds. Collective.
+void require_importable(const Layout& rows, const Layout& columns, const EntryOptions& options);
 
 /// Where each of `rows` rows starts among `columns`, counted from zero, and where the last ends.
 HostVector<Offset> import_offsets(const Indices& given, LocalIndex rows, const Indices& columns);
 
-/// A square matrix from this rank's compressed rows, with global columns in any order. Repeated
-/// entries are summed. Collective, as are the others.
-template <class T>
-Imported<T> import_rows(const Layout& layout, const Indices& offsets, const Indices& columns,
-                        const Values<T>& values);
+/// On one rank, rows with increasing columns are already a block, and need no 64-bit copy of their columns.
+/// That block takes `offsets` over. Null for any other rows.
+std::shared_ptr<const Pattern> sorted_block(const Layout& columns, HostVector<Offset>& offsets,
+                                            const Indices& given);
 
-/// Any rank may give any entry.
+/// A matrix on a SparsityPattern. Collective.
 template <class T>
-Imported<T> import_triplets(const Layout& layout, const Indices& rows, const Indices& columns,
-                            const Values<T>& values);
-
-/// Other values for a matrix that was imported in order.
-template <class T>
-Matrix<T> import_values(const Matrix<T>& A, const Values<T>& values);
+Matrix<T> import_values(const SparsityPattern& pattern, std::span<const T> values);
 
 }  // namespace linden

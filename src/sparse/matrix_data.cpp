@@ -11,9 +11,6 @@ std::vector<GlobalIndex> find_ghosts(const Layout& layout, std::span<const Globa
   if (comm_of(layout).size() == 1) return ghosts;
   std::copy_if(columns.begin(), columns.end(), std::back_inserter(ghosts),
                [&](GlobalIndex column) { return !layout.owns(column); });
-  std::sort(ghosts.begin(), ghosts.end());
-  ghosts.erase(std::unique(ghosts.begin(), ghosts.end()), ghosts.end());
-  ghosts.shrink_to_fit();
   return ghosts;
 }
 
@@ -58,7 +55,7 @@ MatrixData<T>::MatrixData(Layout row_layout, Csr<T> owned_block, Csr<T> ghost_bl
 
 template <class T>
 Matrix<T> make_matrix(const Layout& rows, const Layout& columns, GlobalRows<T> entries) {
-  auto halo = std::make_shared<const Halo>(columns, find_ghosts(columns, entries.columns));
+  auto halo = make_halo(columns, find_ghosts(columns, entries.columns));
   Csr<T> ghost = halo->size() > 0 ? remove_ghosts(entries, *halo) : empty_block<T>(rows.owned());
   Pattern pattern{columns.owned(), std::move(entries.offsets),
                   HostVector<LocalIndex>(entries.columns.size())};
@@ -73,30 +70,14 @@ template <class T>
 Matrix<T> local_matrix(const Executor& executor, Csr<T> block) {
   const Layout rows = layout_on(executor, Communicator(), block.rows()),
                columns = layout_on(executor, Communicator(), block.columns());
-  return make_matrix(rows, std::move(block), empty_block<T>(rows.owned()),
-                     std::make_shared<const Halo>(columns, std::vector<GlobalIndex>()));
+  return make_matrix(rows, std::move(block), empty_block<T>(rows.owned()), empty_halo(columns));
 }
 
 template <class T>
 GlobalRows<T> global_rows(const Matrix<T>& A) {
-  const Csr<T>&owned = data_of(A).owned, &ghost = data_of(A).ghost;
-  const std::span<const GlobalIndex> ghosts = data_of(A).halo->ghosts();
-  const GlobalIndex first = A.column_layout().first();
-  const Offset count = owned.nonzeros() + ghost.nonzeros();
-  GlobalRows<T> rows{HostVector<Offset>(owned.rows() + 1), HostVector<GlobalIndex>(count),
-                     HostVector<T>(count)};
-  rows.offsets[0] = 0;
-  for_each_row(owned.offsets(), [&](LocalIndex row) {
-    Offset to = owned.begin(row) + ghost.begin(row), g = ghost.begin(row);
-    const auto put = [&](GlobalIndex column, T value) {
-      rows.columns[to] = column, rows.values[to++] = value;
-    };
-    for (; g < ghost.end(row) && ghosts[ghost.index(g)] < first; ++g)
-      put(ghosts[ghost.index(g)], ghost.value(g));
-    for (Offset k = owned.begin(row); k < owned.end(row); ++k) put(first + owned.index(k), owned.value(k));
-    for (; g < ghost.end(row); ++g) put(ghosts[ghost.index(g)], ghost.value(g));
-    rows.offsets[row + 1] = to;
-  });
+  GlobalRows<T> rows{HostVector<Offset>(A.layout().owned() + 1), HostVector<GlobalIndex>(A.owned_nonzeros()),
+                     HostVector<T>(A.owned_nonzeros())};
+  A.copy_rows(rows.offsets, rows.columns, rows.values);
   return rows;
 }
 

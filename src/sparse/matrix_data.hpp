@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "comm/halo.hpp"
 #include "comm/where.hpp"
@@ -12,7 +13,7 @@
 namespace linden {
 
 template <class T>
-class FastMatrix;
+class MatrixOperator;
 
 /// This rank's rows of a matrix: a block of the columns that it owns, numbered from its first, and
 /// a block of all others, numbered as the halo's ghosts. On one rank the second has no entries.
@@ -31,7 +32,8 @@ class MatrixData {
  private:
   friend class Matrix<T>;
   mutable std::mutex mutex_;
-  mutable std::shared_ptr<const FastMatrix<T>> fast_;
+  mutable std::shared_ptr<const MatrixOperator<T>> fast_;
+  mutable std::optional<Matrix<T>> transposed_;
 };
 
 template <class T>

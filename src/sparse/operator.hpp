@@ -1,30 +1,37 @@
 #pragma once
 
+// Linden's own operators are the public `Operator`, used with the internal vector arithmetic.
+
+#include <optional>
+
+#include "linden/operator.hpp"
 #include "sparse/vector_math.hpp"
 
 namespace linden {
 
-/// A linear map, such as a matrix or a preconditioner. Calls are collective, and an operator
-/// serves one thread at a time.
+/// A work vector that is allocated on first use, and again only when its shape changes.
 template <class T>
-class Operator {
+class Workspace {
  public:
-  virtual ~Operator() = default;
-
-  /// y = Op x. y need not be set, and is not x.
-  virtual void apply(const Vector<T>& x, Vector<T>& y) const = 0;
-
-  /// Also x'y; overridden where that saves a pass.
-  virtual void apply_dot(const Vector<T>& x, Vector<T>& y, Totals<T>& xy) const {
-    apply(x, y);
-    dot(x, y, xy);
+  Vector<T>& shaped(const Layout& layout, int columns) const {
+    if (!vector_ || vector_->columns() != columns || vector_->layout() != layout)
+      vector_ = Vector<T>::unset(layout, columns);
+    return *vector_;
   }
+  Vector<T>& like(const Vector<T>& x) const { return shaped(x.layout(), x.columns()); }
 
-  /// r = b - Op x; overridden where that saves a pass.
-  virtual void residual(const Vector<T>& b, const Vector<T>& x, Vector<T>& r) const {
-    apply(x, r);
-    xpby(b, T(-1), r);
-  }
+ private:
+  mutable std::optional<Vector<T>> vector_;
 };
+
+/// Calls `body(x_j, y_j)` for each column, for work that has no form for several at once.
+template <class T, class Body>
+void for_each_column(const Vector<T>& x, Vector<T>& y, const Body& body) {
+  if (x.columns() == 1) return body(x, y);
+  for (int j = 0; j < x.columns(); ++j) {
+    Vector<T> column = y.column(j);
+    body(x.column(j), column);
+  }
+}
 
 }  // namespace linden

@@ -4,9 +4,7 @@
 
 #include "comm/exchange.hpp"
 #include "comm/where.hpp"
-#include "core/parallel.hpp"
 #include "sparse/assemble.hpp"
-#include "sparse/matrix_data.hpp"
 
 namespace linden {
 namespace {
@@ -18,105 +16,153 @@ std::shared_ptr<const Halo> arrivals(const Layout& from, std::span<const GlobalI
   return make_halo(from, std::move(foreign));
 }
 
+/// How many entries each neighbour's rows have.
+std::vector<Parcel> entries_of(const std::vector<Halo::Neighbour>& neighbours,
+                               std::span<const Offset> offsets) {
+  std::vector<Parcel> parcels;
+  parcels.reserve(neighbours.size());
+  for (const auto& [rank, begin, end] : neighbours) parcels.push_back({rank, offsets[end] - offsets[begin]});
+  return parcels;
+}
+
+/// Sizes the entries of rows whose lengths stand in `offsets`.
+template <class T>
+void allocate_entries(const Communicator& comm, GlobalRows<T>& rows) {
+  const Offset count = accumulate_offsets(rows.offsets);
+  comm.together([&] {
+    rows.columns.resize(count);
+    rows.values.resize(count);
+  });
+}
+
 }  // namespace
 
-Redistribution::Redistribution(const Layout& from, const Executor& executor,
-                               std::span<const GlobalIndex> origins)
+HostVector<GlobalIndex> owned_numbers(const Layout& layout) {
+  HostVector<GlobalIndex> numbers(layout.owned());
+  parallel_for(layout.owned(), [&](LocalIndex row) { numbers[row] = layout.first() + row; });
+  return numbers;
+}
+
+Redistribution::Redistribution(const Layout& from, std::span<const GlobalIndex> origins)
     : halo_(arrivals(from, origins)),
-      to_(layout_on(executor, comm_of(from), static_cast<LocalIndex>(origins.size()))),
+      to_(layout_on(executor_of(from), comm_of(from), static_cast<LocalIndex>(origins.size()))),
       sources_(origins.size()) {
   parallel_for(to_.owned(), [&](LocalIndex row) { sources_[row] = halo_->local(origins[row]); });
 }
 
-Redistribution Redistribution::to_ranks(const Layout& from, const Executor& executor,
-                                        std::span<const int> ranks) {
+Redistribution Redistribution::to_ranks(const Layout& from, std::span<const int> ranks,
+                                        std::span<const LocalIndex> perm) {
   std::vector<std::int64_t> counts(comm_of(from).size()), next(counts.size());
   for (const int rank : ranks) ++counts[rank];
   std::exclusive_scan(counts.begin(), counts.end(), next.begin(), std::int64_t{0});
   HostVector<GlobalIndex> sorted(ranks.size());
-  for (LocalIndex row = 0; row < from.owned(); ++row) sorted[next[ranks[row]]++] = from.first() + row;
-  return {from, executor, comm_of(from).all_to_all<GlobalIndex>(sorted, counts)};
+  for (LocalIndex i = 0; i < from.owned(); ++i) {
+    const LocalIndex row = perm.empty() ? i : perm[i];
+    sorted[next[ranks[row]]++] = from.first() + row;
+  }
+  return {from, comm_of(from).all_to_all<GlobalIndex>(sorted, counts)};
 }
 
-template <class T>
-void Redistribution::take(const T* old_rows, T* new_rows) const {
-  const HostVector<T> arrived = halo_->fetch(old_rows);
-  parallel_for(to_.owned(), [&, kept = from().owned()](LocalIndex row) {
-    new_rows[row] = sources_[row] < kept ? old_rows[sources_[row]] : arrived[sources_[row] - kept];
-  });
-}
-
-template <class T>
-HostVector<T> Redistribution::give_back(const T* new_rows) const {
-  HostVector<T> old_rows(halo_->extent());
+template <class X>
+HostVector<X> Redistribution::scatter(const X* new_rows, X absent) const {
+  HostVector<X> old_rows = filled(halo_->extent(), absent);
   parallel_for(to_.owned(), [&](LocalIndex row) { old_rows[sources_[row]] = new_rows[row]; });
-  halo_->collect(old_rows, [](T& mine, T theirs) { mine = theirs; });
+  halo_->scatter_reverse(old_rows, [](X& mine, X theirs) { mine = theirs; });
   old_rows.resize(from().owned());
   return old_rows;
 }
 
-template <class T>
-Matrix<T> Redistribution::move(const Matrix<T>& A) const {
-  const Csr<T>&owned = data_of(A).owned, &ghost = data_of(A).ghost;
-  HostVector<GlobalIndex> numbers(to_.owned());
-  std::iota(numbers.begin(), numbers.end(), to_.first());
-  numbers = give_back(numbers.data());
-  const HostVector<GlobalIndex> ghost_numbers = data_of(A).halo->fetch(numbers.data());
-  HostVector<Offset> lengths(owned.rows());
-  parallel_for(owned.rows(), [&](LocalIndex row) { lengths[row] = owned.length(row) + ghost.length(row); });
-  const auto write_row = [&](LocalIndex row, GlobalRows<T>& rows, Offset to) {
-    for (Offset k = owned.begin(row); k < owned.end(row); ++k)
-      rows.columns[to] = numbers[owned.index(k)], rows.values[to++] = owned.value(k);
-    for (Offset k = ghost.begin(row); k < ghost.end(row); ++k)
-      rows.columns[to] = ghost_numbers[ghost.index(k)], rows.values[to++] = ghost.value(k);
-  };
-  const auto make_room = [&](GlobalRows<T>& rows) {
-    const Offset count = accumulate_offsets(rows.offsets);
-    comm_of(to_).together([&] { rows.columns.resize(count), rows.values.resize(count); });
-  };
-
-  GlobalRows<T> leaving, arrived;
-  for (const LocalIndex row : halo_->shared()) leaving.offsets.push_back(lengths[row]);
-  make_room(leaving);
-  for_each_row(leaving.offsets,
-               [&](LocalIndex k) { write_row(halo_->shared()[k], leaving, leaving.offsets[k]); });
-  std::vector<std::int64_t> counts(comm_of(to_).size());
-  for (const auto& [rank, begin, end] : halo_->readers())
-    counts[rank] = leaving.offsets[end] - leaving.offsets[begin];
-  std::vector<std::int64_t> same_counts = counts;
-  arrived.columns = comm_of(to_).all_to_all<GlobalIndex>(std::exchange(leaving.columns, {}), counts);
-  arrived.values = comm_of(to_).all_to_all<T>(std::exchange(leaving.values, {}), same_counts);
-  for (const Offset length : halo_->fetch(lengths.data()))
-    arrived.offsets.push_back(arrived.offsets.back() + length);
-
-  GlobalRows<T> rows{HostVector<Offset>(to_.owned() + 1), {}, {}};
-  take(lengths.data(), rows.offsets.data() + 1);
-  make_room(rows);
-  for_each_row(rows.offsets, [&](LocalIndex row) {
-    const Offset to = rows.offsets[row], length = rows.offsets[row + 1] - to;
-    if (sources_[row] < owned.rows()) return write_row(sources_[row], rows, to);
-    const Offset first = arrived.offsets[sources_[row] - owned.rows()];
-    std::copy_n(arrived.columns.data() + first, length, rows.columns.data() + to);
-    std::copy_n(arrived.values.data() + first, length, rows.values.data() + to);
-  });
-  arrived = {};
-  sort_and_merge(rows);
-  return make_matrix(to_, to_, std::move(rows));
+HostVector<GlobalIndex> Redistribution::new_numbers() const {
+  return scatter<GlobalIndex>(owned_numbers(to_).data(), -1);
 }
 
 template <class T>
-HostVector<T> Redistribution::move(const Vector<T>& x) const {
+GlobalRows<T> Redistribution::gather_rows(const Matrix<T>& A, std::span<const GlobalIndex> columns,
+                                          Zeros zeros) const {
+  const MatrixData<T>& data = data_of(A);
+  const Communicator& comm = comm_of(to_);
+  const HostVector<GlobalIndex> ghost_columns = data.halo->fetch(columns.data());
+  const auto for_each_entry = [&](LocalIndex row, const auto& visit) {
+    for (const auto& [block, numbers] :
+         {std::pair{&data.owned, columns.data()}, {&data.ghost, ghost_columns.data()}}) {
+      for (Offset k = block->begin(row); k < block->end(row); ++k) {
+        const GlobalIndex column = numbers[block->index(k)];
+        if (column >= 0 && (zeros == Zeros::keep || block->value(k) != T(0))) visit(column, block->value(k));
+      }
+    }
+  };
+  const auto length = [&](LocalIndex row) {
+    Offset count = 0;
+    for_each_entry(row, [&](GlobalIndex, T) { ++count; });
+    return count;
+  };
+  const auto write_row = [&](LocalIndex row, GlobalRows<T>& rows, Offset position) {
+    for_each_entry(row, [&](GlobalIndex column, T value) {
+      rows.columns[position] = column;
+      rows.values[position++] = value;
+    });
+  };
+
+  // Rows that change rank are packed, reader after reader, and sent.
+  GlobalRows<T> leaving, arrived;
+  for (const LocalIndex row : halo_->shared()) leaving.offsets.push_back(length(row));
+  arrived.offsets.resize(halo_->size() + 1);
+  halo_->start(leaving.offsets.data() + 1, arrived.offsets.data() + 1, sizeof(Offset)).reset();
+  accumulate_offsets(arrived.offsets);
+  allocate_entries(comm, leaving);
+  for_each_row(leaving.offsets,
+               [&](LocalIndex k) { write_row(halo_->shared()[k], leaving, leaving.offsets[k]); });
+  const std::vector<Parcel> sent = entries_of(halo_->readers(), leaving.offsets);
+  const std::vector<Parcel> received = entries_of(halo_->owners(), arrived.offsets);
+  arrived.columns = comm.deliver<GlobalIndex>(std::exchange(leaving.columns, {}), sent, received);
+  arrived.values = comm.deliver<T>(std::exchange(leaving.values, {}), sent, received);
+
+  const LocalIndex kept = from().owned();
+  GlobalRows<T> rows{HostVector<Offset>(to_.owned() + 1), {}, {}};
+  parallel_for(to_.owned(), [&](LocalIndex row) {
+    const LocalIndex source = sources_[row];
+    rows.offsets[row + 1] =
+        source < kept ? length(source) : arrived.offsets[source - kept + 1] - arrived.offsets[source - kept];
+  });
+  allocate_entries(comm, rows);
+  for_each_row(rows.offsets, [&](LocalIndex row) {
+    const Offset position = rows.offsets[row], count = rows.offsets[row + 1] - position;
+    if (sources_[row] < kept) return write_row(sources_[row], rows, position);
+    const Offset first = arrived.offsets[sources_[row] - kept];
+    std::copy_n(arrived.columns.data() + first, count, rows.columns.data() + position);
+    std::copy_n(arrived.values.data() + first, count, rows.values.data() + position);
+  });
+  arrived = {};
+  sort_and_merge(rows);
+  return rows;
+}
+
+template <class T>
+Matrix<T> Redistribution::as_matrix() const {
+  GlobalRows<T> rows{HostVector<Offset>(to_.owned() + 1), HostVector<GlobalIndex>(to_.owned()),
+                     filled(to_.owned(), T(1))};
+  std::iota(rows.offsets.begin(), rows.offsets.end(), 0);
+  std::ranges::transform(sources_, rows.columns.begin(), [&](LocalIndex row) { return halo_->global(row); });
+  return make_matrix(to_, from(), std::move(rows));
+}
+
+template <class T>
+Vector<T> Redistribution::move(const Vector<T>& x, const Layout& layout) const {
   const std::vector<T> given = x.to_host();
-  HostVector<T> moved(Offset{to_.owned()} * x.columns());
-  for (Offset j = 0; j < x.columns(); ++j)
-    take(given.data() + j * from().owned(), moved.data() + j * to_.owned());
+  Vector<T> moved = Vector<T>::unset(layout, x.columns());
+  for (Offset j = 0; j < x.columns(); ++j) {
+    const HostVector<T> column = gather(given.data() + j * from().owned());
+    executor_of(layout).copy(moved.data() + j * moved.stride(), column.data(), column.size() * sizeof(T),
+                             Direction::to_device);
+  }
   return moved;
 }
 
 template <class T>
-void Redistribution::move_back(std::span<const T> moved, Vector<T>& x) const {
+void Redistribution::move_back(const Vector<T>& moved, Vector<T>& x) const {
+  const std::vector<T> given = moved.to_host();
   for (Offset j = 0; j < x.columns(); ++j) {
-    const HostVector<T> column = give_back(moved.data() + j * to_.owned());
+    const HostVector<T> column = scatter(given.data() + j * to_.owned(), T(0));
     executor_of(x.layout())
         .copy(x.data() + j * x.stride(), column.data(), column.size() * sizeof(T), Direction::to_device);
   }
@@ -129,11 +175,13 @@ Matrix<T> with_exchange(const Matrix<T>& A, const ExchangeOptions& options) {
   return on_layouts(rows, layout_on(executor_of(rows), comm_of(rows), A.column_layout().owned()), A);
 }
 
-#define INSTANTIATE(T)                                                        \
-  template Matrix<T> with_exchange(const Matrix<T>&, const ExchangeOptions&); \
-  template Matrix<T> Redistribution::move(const Matrix<T>&) const;            \
-  template HostVector<T> Redistribution::move(const Vector<T>&) const;        \
-  template void Redistribution::move_back(std::span<const T>, Vector<T>&) const;
+#define INSTANTIATE(T)                                                                                      \
+  template Matrix<T> with_exchange(const Matrix<T>&, const ExchangeOptions&);                               \
+  template GlobalRows<T> Redistribution::gather_rows(const Matrix<T>&, std::span<const GlobalIndex>, Zeros) \
+      const;                                                                                                \
+  template Matrix<T> Redistribution::as_matrix() const;                                                     \
+  template Vector<T> Redistribution::move(const Vector<T>&, const Layout&) const;                           \
+  template void Redistribution::move_back(const Vector<T>&, Vector<T>&) const;
 LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace linden

@@ -10,9 +10,9 @@
 
 namespace linden {
 
-/// Adds up one sparse row of scalars. Terms are first listed and then combined in flat loops, which
-/// have no branch on a row's length or on whether a column is new. Each loop reads a batch of
-/// columns before it stores anything: many processors hold a load back until they know the address
+/// The sparse accumulator (SPA) of SpGEMM, for one row of scalars. Terms are first listed and then combined
+/// in flat loops, which have no branch on a row's length or on whether a column is new. Each loop reads a
+/// batch of columns before it stores anything: many processors hold a load back until they know the address
 /// of every earlier store.
 template <class T>
 class RowSum {
@@ -55,9 +55,12 @@ class RowSum {
         copy_batch(columns + done, values + done, all_columns + begin + done, all_values + begin + done,
                    factor);
       }
-      for (; done < length; ++done)
-        columns[done] = all_columns[begin + done], values[done] = factor * all_values[begin + done];
-      columns += length, values += length;
+      for (; done < length; ++done) {
+        columns[done] = all_columns[begin + done];
+        values[done] = factor * all_values[begin + done];
+      }
+      columns += length;
+      values += length;
     }
     commit(total);
   }
@@ -80,16 +83,24 @@ class RowSum {
         sums[at[n]] = before + values[k + n];
         fresh[n] = is_zero(before);
       });
-      unrolled([&](int n) { columns[noted] = at[n], noted += fresh[n]; });
+      unrolled([&](int n) {
+        columns[noted] = at[n];
+        noted += fresh[n];
+      });
     }
     Offset kept = 0;
-    for (Offset k = 0; k < noted; ++k)
-      values[k] = std::exchange(sums[columns[k]], T(0)), kept += !is_zero(values[k]);
+    for (Offset k = 0; k < noted; ++k) {
+      values[k] = std::exchange(sums[columns[k]], T(0));
+      kept += !is_zero(values[k]);
+    }
     size_ = kept;
     if (kept == noted) return;
     kept = 0;
-    for (Offset k = 0; k < noted; ++k)
-      columns[kept] = columns[k], values[kept] = values[k], kept += !is_zero(values[k]);
+    for (Offset k = 0; k < noted; ++k) {
+      columns[kept] = columns[k];
+      values[kept] = values[k];
+      kept += !is_zero(values[k]);
+    }
   }
 
   LocalIndex size() const { return static_cast<LocalIndex>(size_); }
@@ -101,7 +112,8 @@ class RowSum {
   void flush(RowWriter<T>& writer) {
     const auto room = writer.append(size_);
     ranker_.rank(columns_.data(), size(), [&](LocalIndex k, LocalIndex rank) {
-      room.indices[rank] = columns_[k], room.values[rank] = values_[k];
+      room.indices[rank] = columns_[k];
+      room.values[rank] = values_[k];
     });
     clear();
   }
@@ -131,7 +143,7 @@ class RowSum {
     }
   }
 
-  void grow(Offset terms) {
+  [[gnu::noinline]] void grow(Offset terms) {
     columns_.resize(terms);
     values_.resize(terms);
   }

@@ -123,7 +123,7 @@ BlockStencil make_block_stencil(const Executor& executor, const Communicator& co
   const GridBlocks blocks(stencil.dimensions(), stencil.side, comm.size());
   if (blocks.are_slabs()) return {in_natural_order<double>(natural, stencil)};
   const std::vector<GlobalIndex> nodes = blocks.nodes(comm.rank());
-  Redistribution renumbering(natural, executor_of(natural), nodes);
+  Redistribution renumbering(natural, nodes);
   const Layout layout = renumbering.to();
   GlobalRows<double> rows = make_rows<double>(
       layout, stencil, [&](LocalIndex row) { return nodes[row]; },

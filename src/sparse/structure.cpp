@@ -1,29 +1,31 @@
 #include "sparse/structure.hpp"
 
+#include <bit>
 #include <unordered_set>
 #include <vector>
 
-#include "core/hash.hpp"
 #include "core/parallel.hpp"
+#include "sparse/sample.hpp"
 
 namespace linden {
 namespace {
 
-/// Calls `visit` with up to `samples` of [0, count), one from each stretch so that no period hides.
-template <class Visit>
-void sample(LocalIndex count, LocalIndex samples, const Visit& visit) {
-  samples = std::min(samples, count);
-  for (LocalIndex k = 0; k < samples; ++k) visit(static_cast<LocalIndex>((k + noise(k)) * count / samples));
-}
-
 /// Of the entries of some rows (at most a few thousand): how many there are, and how many distinct
 /// groups of `group` columns they touch.
 std::pair<Offset, Offset> count_groups(const Pattern& A, LocalIndex begin, LocalIndex end, int group) {
-  std::vector<LocalIndex> groups;
-  const Offset stop = std::min(A.offsets[end], A.offsets[begin] + 2048);
-  for (Offset k = A.offsets[begin]; k < stop; ++k) groups.push_back(A.indices[k] / group);
-  std::sort(groups.begin(), groups.end());
-  return {groups.size(), std::unique(groups.begin(), groups.end()) - groups.begin()};
+  const Offset count = std::min<Offset>(A.offsets[end] - A.offsets[begin], 2048);
+  // A hash set, at most half full. Sorting would cost a set-up several milliseconds.
+  std::vector<LocalIndex> table(std::bit_ceil<std::size_t>(2 * count + 1), -1);
+  Offset distinct = 0;
+  for (LocalIndex last = -1;
+       const LocalIndex column : std::span(A.indices).subspan(A.offsets[begin], count)) {
+    const LocalIndex key = column / group;
+    if (key == std::exchange(last, key)) continue;
+    std::size_t slot = mix(key) & (table.size() - 1);
+    while (table[slot] >= 0 && table[slot] != key) slot = (slot + 1) & (table.size() - 1);
+    distinct += std::exchange(table[slot], key) < 0 ? 1 : 0;
+  }
+  return {count, distinct};
 }
 
 template <class T, class Measure>
@@ -58,19 +60,22 @@ double block_fill(const Pattern& A, BlockShape shape) {
 int find_block_size(const Pattern& A) {
   // Writers drop entries that happen to be zero, so true blocks are often not quite full. Blocks
   // of two laid over a scalar stencil are two thirds full, and over blocks of three, 0.7.
+  constexpr double least_fill = 0.74;
   int best = 1;
-  double best_fill = 0.74;
-  for (const int size : {2, 3, 4, 6}) {
+  double best_fill = least_fill;
+  for (const int size : {2, 3, 4, 5, 6}) {
     const double fill = block_fill(A, {size, size});
-    if (fill > 0.74 && fill > best_fill - 0.03) best = size, best_fill = fill;
+    if (fill <= least_fill || fill <= best_fill - 0.03) continue;
+    best = size;
+    best_fill = fill;
   }
   return best;
 }
 
 bool is_scattered(const Pattern& A, std::size_t scalar_bytes) {
-  constexpr std::size_t own_cache = 512 << 10;
+  constexpr std::size_t l2_bytes = 512 << 10;
   constexpr LocalIndex window = 256;
-  if (A.columns * scalar_bytes <= own_cache) return false;
+  if (A.columns * scalar_bytes <= l2_bytes) return false;
   const int size = find_block_size(A);
   Offset entries = 0, lines = 0;
   sample(A.rows() / window, 12, [&](LocalIndex at) {
@@ -94,7 +99,9 @@ bool expands(const Pattern& A) {
         const bool fresh = A.indices[k] < A.rows() && seen.insert(A.indices[k]).second;
         if (fresh) queue.push_back(A.indices[k]);
         // Even in a mesh the first steps meet only new rows.
-        if (2 * walked >= budget) ++edges, met += fresh;
+        if (2 * walked < budget) continue;
+        ++edges;
+        met += fresh;
       }
     }
   });
@@ -121,7 +128,8 @@ double skewness(const Csr<T>& A) {
     double skew = 0, symmetric = 0;
     for_each_neighbour(A, i, [&](LocalIndex j, T value) {
       const T twin = conjugate(A.at(j, i));
-      skew += std::abs(value - twin), symmetric += std::abs(value + twin);
+      skew += std::abs(value - twin);
+      symmetric += std::abs(value + twin);
     });
     return skew > 0 ? skew / symmetric : 0;
   });

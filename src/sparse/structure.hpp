@@ -1,7 +1,7 @@
 #pragma once
 
-// What a sample of a block's rows says about its structure. Each answer costs well under a
-// product, and only guides a choice: being wrong costs speed, never correctness.
+// What a sample of a block's rows says about its structure. Each answer costs well under an
+// SpMV, and only guides a choice: being wrong costs speed, never correctness.
 
 #include "sparse/csr.hpp"
 
@@ -16,14 +16,14 @@ struct BlockShape {
 /// divide the matrix.
 double block_fill(const Pattern& A, BlockShape shape);
 
-/// The size of the square dense blocks that A is made of (6, 4, 3 or 2), else 1.
+/// The size of the square dense blocks that A is made of (2 to 6), else 1.
 int find_block_size(const Pattern& A);
 
-/// Whether nearby rows read x at unrelated places, with x too large for a core's own cache.
+/// Whether nearby rows read x at unrelated places, with x too large for the L2 cache.
 bool is_scattered(const Pattern& A, std::size_t scalar_bytes);
 
-/// Whether a walk through the graph keeps meeting new rows, as it does in a network and not in a
-/// mesh. Jacobi then converges quickly, and coarse levels would be dense.
+/// Whether the graph is an expander: a breadth-first search keeps meeting new rows, as in a network and not
+/// in a mesh. Jacobi then converges quickly, and coarse levels would be dense.
 bool expands(const Pattern& A);
 
 /// Whether most rows have the same values as the row before, or one a few before.
@@ -39,7 +39,7 @@ double skewness(const Csr<T>& A);
 template <class T>
 double diagonal_contrast(const Csr<T>& A);
 
-/// Exact, not sampled.
+/// The most entries in a row; exact, not sampled.
 Offset longest_row(const Pattern& A);
 
 }  // namespace linden

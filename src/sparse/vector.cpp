@@ -6,6 +6,30 @@
 #include "sparse/vector_math.hpp"
 
 namespace linden {
+namespace {
+
+template <class T>
+void require_same_shape(const Vector<T>& x, const Vector<T>& y) {
+  if (x.layout().global() != y.layout().global() || x.columns() != y.columns()) {
+    fail("vectors of {} by {} and of {} by {} cannot be combined", y.layout().global(), y.columns(),
+         x.layout().global(), x.columns());
+  }
+  if (x.layout() != y.layout()) fail("vectors on different layouts cannot be combined");
+}
+
+/// The 2-norm of one column, even where the squares of its entries leave the range of a double.
+template <class T>
+double robust_norm(const Vector<T>& x) {
+  const double plain = norm(x);
+  if (plain > 1e-140 && std::isfinite(plain)) return plain;
+  const double largest = largest_entry(x);
+  if (largest == 0 || !std::isfinite(largest)) return plain;
+  Vector<T> scaled(x.layout());
+  scale(unit_scale(largest), x, scaled);
+  return norm(scaled) / unit_scale(largest);
+}
+
+}  // namespace
 
 template <class T>
 Vector<T>::Vector(Layout layout, std::shared_ptr<T> data, int columns, Offset stride)
@@ -22,11 +46,18 @@ Vector<T> Vector<T>::unset(const Layout& layout, int columns) {
 }
 
 template <class T>
+Vector<T> Vector<T>::view(const Layout& layout, T* data, int columns, Offset stride) {
+  if (columns < 1) fail("a vector needs at least one column, not {}", columns);
+  if (!data && layout.owned() > 0) fail("a view of {} rows needs memory, not a null pointer", layout.owned());
+  if (stride == 0) stride = layout.owned();
+  if (stride < layout.owned())
+    fail("a stride of {} makes columns of {} rows overlap", stride, layout.owned());
+  return {layout, std::shared_ptr<T>(std::shared_ptr<void>(), data), columns, stride};
+}
+
+template <class T>
 Vector<T>::Vector(const Layout& layout, T value, int columns) : Vector(unset(layout, columns)) {
-  for (int j = 0; j < columns; ++j) {
-    Vector one = column(j);
-    fill(value, one);
-  }
+  fill(value);
 }
 
 template <class T>
@@ -45,10 +76,7 @@ Vector<T>::Vector(const Layout& layout, std::span<const T> owned, int columns)
 template <class T>
 Vector<T> Vector<T>::clone() const {
   Vector result = unset(layout_, columns_);
-  for (int j = 0; j < columns_; ++j) {
-    Vector one = result.column(j);
-    copy(column(j), one);
-  }
+  copy(*this, result);
   return result;
 }
 
@@ -67,6 +95,49 @@ std::vector<T> Vector<T>::to_host() const {
                               Direction::to_host);
   }
   return result;
+}
+
+template <class T>
+void Vector<T>::fill(T value) {
+  linden::fill(value, *this);
+}
+
+template <class T>
+void Vector<T>::copy_from(const Vector& x) {
+  require_same_shape(x, *this);
+  if (x.data() != data()) copy(x, *this);
+}
+
+template <class T>
+void Vector<T>::scale(T a) {
+  linden::scale(a, *this, *this);
+}
+
+template <class T>
+void Vector<T>::axpy(T a, const Vector& x) {
+  axpby(a, x, T(1));
+}
+
+template <class T>
+void Vector<T>::axpby(T a, const Vector& x, T b) {
+  require_same_shape(x, *this);
+  // With b = 0, this vector may be unset, and zero times NaN is NaN.
+  b == T(0) ? linden::scale(a, x, *this) : linden::axpby<T>(a, x, b, *this);
+}
+
+template <class T>
+T Vector<T>::dot(const Vector& x) const {
+  require_same_shape(x, *this);
+  Accumulator<T> sum = 0;
+  for (int j = 0; j < columns_; ++j) sum += linden::dot(column(j), x.column(j));
+  return static_cast<T>(sum);
+}
+
+template <class T>
+Real<T> Vector<T>::norm() const {
+  double length = 0;
+  for (int j = 0; j < columns_; ++j) length = std::hypot(length, robust_norm(column(j)));
+  return static_cast<Real<T>>(length);
 }
 
 #define INSTANTIATE(T) template class Vector<T>;

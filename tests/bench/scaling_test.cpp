@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "bench/scaling/model.hpp"
+#include "bench/scaling/multigrid_model.hpp"
 #include "exec/executor.hpp"
 #include "sparse/grid_blocks.hpp"
 #include "sparse/matrix_data.hpp"
@@ -89,6 +89,7 @@ Cluster only_memory() {
           .kernel_seconds = 0,
           .wait_seconds = 0,
           .message_seconds = 0,
+          .staging_seconds = 0,
           .node_latency_seconds = 0,
           .network_latency_seconds = 0,
           .jitter_seconds = 0};
@@ -122,6 +123,33 @@ TEST(ScalingModel, MessagesBetweenNodesShareALink) {
   cluster.network_bytes_per_second = 1;
   const Prediction plain = predict(cluster, stencil_shares({5, 30}, 9), {12}, Operation::spmv, Order::plain);
   EXPECT_NEAR(plain.seconds - plain.kernel_seconds, 4 * 10 * 8, 1e-3);
+}
+
+TEST(ScalingModel, EachMessageIsStagedAtBothEnds) {
+  Cluster cluster = only_memory();
+  cluster.staging_seconds = 100;
+  const Prediction plain = predict(cluster, stencil_shares({27, 9}, 27), {12}, Operation::spmv, Order::plain);
+  EXPECT_NEAR(plain.seconds - plain.kernel_seconds, 2 * 26 * 100, 1e-3);
+}
+
+TEST(ScalingModel, AssemblyRepeatsTheCellsBetweenRanks) {
+  Cluster cluster = only_memory();
+  cluster.memory_bytes_per_second = 1e18;
+  cluster.cells_per_second = 1;
+  EXPECT_NEAR(predict_assembly(cluster, {7, 30}, 1).seconds, 29 * 29 * 29, 1e-3);
+  EXPECT_NEAR(predict_assembly(cluster, {7, 30}, 27).seconds, 11 * 11 * 11, 1e-3);
+}
+
+TEST(ScalingModel, EachLevelOfACycleCostsItsExchanges) {
+  Cluster cluster = only_memory();
+  cluster.memory_bytes_per_second = 1e18;
+  cluster.staging_seconds = 1;
+  const std::vector<LevelShape> shapes{{5, 2, 10, 3}};
+  const auto messages = [&](GlobalIndex side) {
+    return predict_multigrid(cluster, {5, side}, 2, {12}, shapes, Order::plain).seconds;
+  };
+  // Four products with A, one with R and one with P, each with a send and a receive.
+  EXPECT_NEAR(messages(3162) - messages(1000), 6 * 2, 1e-3);
 }
 
 }  // namespace

@@ -1,92 +1,32 @@
-#include <linden.h>
-
 #include <cmath>
 #include <complex>
 #include <thread>
 
+#include "bindings/c_support.hpp"
 #include "c/boundary.hpp"
 #include "comm/where.hpp"
+#include "exec/array.hpp"
 #include "support/executors.hpp"
 #include "support/scratch.hpp"
 
 namespace linden::test {
 namespace {
 
-template <class Handle>
-using Owned = std::unique_ptr<Handle, void (*)(Handle*)>;
-
-Owned<linden_context> context_with(const char* options) {
-  linden_context* context = nullptr;
-  EXPECT_EQ(linden_context_create(options, &context), LINDEN_OK) << linden_last_error();
-  return {context, linden_context_destroy};
-}
-
-testing::AssertionResult refused(linden_status status, std::string_view words) {
-  if (status == LINDEN_BAD_INPUT &&
-      std::string_view(linden_last_error()).find(words) != std::string_view::npos)
-    return testing::AssertionSuccess();
-  return testing::AssertionFailure() << "status " << status << ": " << linden_last_error();
-}
-
-/// Each rank's `rows` rows of the matrix with 4 on the diagonal and -1 beside it, and b = A·1.
-template <class T = double, class Index = std::int32_t>
-struct Chain {
-  explicit Chain(int base = 0, int count = 40) : rows(count), offsets{static_cast<Index>(base)} {
-    for (int i = world().rank() * rows, end = i + rows; i < end; ++i) {
-      b.emplace_back(0);
-      for (int j = std::max(i - 1, 0); j <= std::min(i + 1, rows * world().size() - 1); ++j) {
-        row_indices.push_back(i + base), columns.push_back(j + base), values.push_back(T(i == j ? 4 : -1));
-        b.back() += values.back();
-      }
-      offsets.push_back(static_cast<Index>(columns.size()) + base);
-    }
-    flags = base * LINDEN_ONE_BASED | (sizeof(Index) == 8 ? LINDEN_INDEX_64 : 0) | c::scalar_flag<T>;
-  }
-
-  linden_status import(const linden_context* context, bool compressed = true) {
-    linden_matrix* made = nullptr;
-    const linden_status status = (compressed ? linden_matrix_from_csr : linden_matrix_from_triplets)(
-        context, rows, std::ssize(values), compressed ? offsets.data() : row_indices.data(), columns.data(),
-        values.data(), flags, &made);
-    matrix.reset(made);
-    return status;
-  }
-
-  linden_status set_up(const char* options = nullptr) {
-    linden_solver* made = nullptr;
-    const linden_status status = linden_solver_create(matrix.get(), options, &made);
-    solver.reset(made);
-    return status;
-  }
-
-  testing::AssertionResult gives(double wanted) {
-    std::vector<T> x(rows);
-    if (linden_solve(solver.get(), rows, b.data(), x.data(), flags, &result))
-      return testing::AssertionFailure() << linden_last_error();
-    for (const T value : x) {
-      if (!(std::abs(value - T(wanted)) < 1e-4)) return testing::AssertionFailure() << "x holds " << value;
-    }
-    return testing::AssertionSuccess();
-  }
-
-  int rows, flags;
-  std::vector<Index> offsets, row_indices, columns;
-  std::vector<T> values, b;
-  Owned<linden_matrix> matrix{nullptr, linden_matrix_destroy};
-  Owned<linden_solver> solver{nullptr, linden_solver_destroy};
-  linden_result result{};
-};
-
 template <class T, class Index>
 void solve_and_update(const linden_context* context, int base, bool compressed, bool sorted) {
   Chain<T, Index> chain(base);
-  if (!sorted) std::swap(chain.columns[0], chain.columns[1]), std::swap(chain.values[0], chain.values[1]);
+  if (!sorted) {
+    std::swap(chain.columns[0], chain.columns[1]);
+    std::swap(chain.values[0], chain.values[1]);
+  }
   ASSERT_EQ(chain.import(context, compressed), LINDEN_OK) << linden_last_error();
   EXPECT_EQ(linden_matrix_rows(chain.matrix.get()), chain.rows);
   ASSERT_EQ(chain.set_up("method = cg, preconditioner=jacobi"), LINDEN_OK) << linden_last_error();
   EXPECT_TRUE(chain.gives(1));
   EXPECT_STREQ(chain.result.status, "converged");
   EXPECT_STREQ(chain.result.method, "cg + jacobi");
+  EXPECT_LT(linden_last_error_estimate(), 1e-3);
+  EXPECT_STREQ(linden_last_warnings(), "");
   for (T& value : chain.values) value *= 2;
   ASSERT_EQ(linden_matrix_set_values(chain.matrix.get(), std::ssize(chain.values), chain.values.data(),
                                      chain.flags),
@@ -237,14 +177,23 @@ struct Bar {
   Bar() {
     for (int i = 0; i < nodes; ++i) {
       labels.push_back(5 * rank + i);
-      for (int j = std::max(i - 1, 0); j <= std::min(i + 1, nodes - 1); ++j)
-        columns.push_back(j + 1), values.push_back(i != j ? -1 : i == 0 || i == nodes - 1 ? 1 : 2);
+      for (int j = std::max(i - 1, 0); j <= std::min(i + 1, nodes - 1); ++j) {
+        columns.push_back(j + 1);
+        values.push_back(i != j ? -1 : i == 0 || i == nodes - 1 ? 1 : 2);
+      }
       offsets.push_back(static_cast<int>(columns.size()) + 1);
     }
     if (rank == 0) fixed.push_back(1);
-    if (rank > 0) ranks.push_back(rank - 1), shared.push_back(1);
+    if (rank > 0) {
+      ranks.push_back(rank - 1);
+      shared.push_back(1);
+    }
     if (last) fixed.push_back(nodes);
-    if (!last) ranks.push_back(rank + 1), shared.push_back(nodes), owners.back() = rank + 1;
+    if (!last) {
+      ranks.push_back(rank + 1);
+      shared.push_back(nodes);
+      owners.back() = rank + 1;
+    }
   }
 
   int rank = world().rank();
@@ -254,7 +203,7 @@ struct Bar {
   std::vector<double> values;
 };
 
-TEST(CInterface, ServesAHostCode) {
+TEST(CInterface, SolvesASubassembledSystemUnderItsOtherName) {
   const auto context = context_with(nullptr);
   const Bar bar;
   for (const bool matrix_free : {false, true}) {

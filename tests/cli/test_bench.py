@@ -77,11 +77,11 @@ class Race(CommandTest):
 class Scaling(CommandTest):
     @needs_mpi
     def test_measured_and_predicted_runs_have_the_same_decomposition(self):
-        for subject in ["stencil:27:6", self.put("a.mtx", chain(60))]:
+        for subject, curves in [("stencil:27:6", 18), (self.put("a.mtx", chain(60)), 12)]:
             words = ["bench", "scaling", subject, "--ranks", "1,4", "--backend", "reference"]
             measured = self.json(*words, ranks=4)
             predicted = self.json(*words, "--machine", "jupiter", "--storage", "linden")
-            self.assertEqual((measured["predicted"], len(measured["curves"])), (False, 12))
+            self.assertEqual((measured["predicted"], len(measured["curves"])), (False, curves))
             for real, modelled in zip(measured["curves"], predicted["curves"], strict=True):
                 for key in ("ranks", "rows", "nonzeros", "neighbours", "halo_bytes"):
                     self.assertEqual(column(real["points"], key), column(modelled["points"], key), key)
@@ -95,7 +95,10 @@ class Scaling(CommandTest):
         weak = points(report, scaling="weak", operation="spmv", order="overlapped", storage="csr")
         self.assertEqual((weak[0]["ranks"], weak[0]["efficiency"], weak[-1]["ranks"]), (4, 1, 8192))
         self.assertAlmostEqual(weak[-1]["rows"] / 8192e7, 1, places=3)
-        self.assertEqual(self.text(*words).count("PREDICTED"), 4)
+        self.assertLessEqual({"multigrid", "assembly"}, set(column(report["curves"], "operation")))
+        self.assertTrue(all(0 < point["known_error"]["simulated"] < 1 for point in weak))
+        text = self.text(*words)
+        self.assertEqual((text.count("PREDICTED"), text.count("known error of multigrid")), (4, 4))
 
     def test_a_machine_file_is_read_and_written_back(self):
         words = ["bench", "scaling", "stencil:5:9000", "--ranks", "8", "--machine"]

@@ -1,4 +1,4 @@
-"""Ginkgo's files and flat files through --config, and the programs that use the host-code interface."""
+"""Ginkgo's files and flat files through --config, and the programs that use the subassembled interface."""
 
 import json
 
@@ -64,9 +64,9 @@ class Configuration(CommandTest):
                 self.assert_refused([*SOLVE, self.put("a.conf", text)], *phrases)
 
 
-class HostCodes(CommandTest):
+class SubassembledSystems(CommandTest):
     def error(self, cells, ranks):
-        done = self.execute(BUILD / "examples/host_code", cells, ranks=ranks)
+        done = self.execute(BUILD / "examples/subassembled", cells, ranks=ranks)
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
         return float(done.stdout.split()[-1])
 

@@ -39,6 +39,18 @@ class Ranks(CommandTest):
         short = ["env", "LINDEN_EMULATED_MIB=2", *words]
         self.assert_one_message(self.in_groups(words, short, short), 3, "rank 1", "out of device memory")
 
+    def test_a_rank_with_a_limit_on_its_memory_ends_the_job(self):
+        words = [LINDEN, "solve", "stencil:7:130", "--threads", 1]
+        short = ["sh", "-c", 'ulimit -d 100000; exec "$@"', "sh", *words]
+        self.assert_one_message(self.in_groups(words, short), 3, "memory")
+
+    def test_a_slurm_task_that_mpi_leaves_alone_does_not_solve(self):
+        done = self.execute("env", "SLURM_STEP_NUM_TASKS=4", LINDEN, "solve", "stencil:5:4")
+        self.assert_one_message(done, 3, "Slurm started 4 tasks")
+        self.assertEqual(self.execute("env", "SLURM_STEP_NUM_TASKS=4", LINDEN, "--version").returncode, 0)
+        script = self.execute("env", "SLURM_NTASKS=4", LINDEN, "solve", "stencil:5:4")
+        self.assertEqual(script.returncode, 0, script.stderr)
+
     def test_a_breakdown_on_one_rank_is_every_ranks_result(self):
         a = self.put("a.mtx", BANNER + "4 4 4\n1 1 1\n2 2 1\n3 4 1\n4 3 1\n")
         report = self.json("solve", a, "--set", "preconditioner=schwarz", status=1, ranks=2)

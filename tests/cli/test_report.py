@@ -43,8 +43,27 @@ def pixels(svg):
     """The rows of the figure's picture, with (red, green, blue, opacity) for each pixel."""
     png = base64.b64decode(svg.find(SVG + "image").get("href").removeprefix("data:image/png;base64,"))
     width, height = struct.unpack(">II", png[16:24])
-    data, size = zlib.decompressobj().decompress(png[41:]), 1 + 4 * width
-    return [data[y * size + 1 : (y + 1) * size] for y in range(height)]
+    packed, at = b"", 8
+    while at < len(png):
+        length, kind = struct.unpack_from(">I4s", png, at)
+        if kind == b"IDAT":
+            packed += png[at + 8 : at + 8 + length]
+        at += length + 12
+    data, size = zlib.decompress(packed), 1 + 4 * width
+    rows = [bytes(4 * width)]
+    for y in range(height):
+        rows.append(unfiltered(data[y * size], data[y * size + 1 : (y + 1) * size], rows[-1]))
+    return rows[1:]
+
+
+def unfiltered(kind, row, above):
+    """Undoes one of PNG's five filters."""
+    row, above = bytearray(4) + row, bytes(4) + above
+    for i in range(4, len(row) if kind else 0):
+        left, up, corner = row[i - 4], above[i], above[i - 4]
+        paeth = min((left, up, corner), key=lambda value: abs(left + up - corner - value)) if kind == 4 else 0
+        row[i] = (row[i] + (0, left, up, (left + up) // 2, paeth)[kind]) % 256
+    return bytes(row[4:])
 
 
 def split(row):
@@ -150,7 +169,7 @@ class Report(CommandTest):
 
     def test_predictions_are_labelled_on_each_figure(self):
         figures = self.figures("bench", "scaling", "--machine", "jupiter", "--stencils", 5, "--ranks", "4,8")
-        self.assertEqual(len(figures), 24)
+        self.assertEqual(len(figures), 40)
         for figure in figures.values():
             self.assertTrue(any(text.startswith("predicted") for text in texts(figure)))
 
@@ -170,9 +189,10 @@ class Report(CommandTest):
 
     @needs_mpi
     def test_ranks_draw_the_same_pictures(self):
+        curved = {"diffusion": 1, "source": 0.7}  # With u = x, pixels lie exactly between two colours.
         for words, title in (
             (["info", "stencil:9:40"], "Sparsity"),
-            (["simulate", self.case("tri3", [60, 60], solver={"tolerance": 1e-13})], "The field"),
+            (["simulate", self.case("tri3", [60, 60], equation=curved, solver={"tolerance": 1e-13})], "The field"),
         ):
             alone, shared = (pixels(self.figures(*words, ranks=ranks)[title]) for ranks in (1, 3))
             self.assertTrue(alone == shared)

@@ -23,6 +23,17 @@ class Solve(CommandTest):
         summary = self.text("solve", "stencil:7:10")
         self.assert_holds(summary, "1,000 rows", "A·1", "converged", report["method"], report["reason"])
 
+    def test_estimates_the_error_or_goes_on_to_one(self):
+        report = self.json("solve", "stencil:9:12", *ITERATIVE, "--error-tolerance", "1e-11")
+        self.assertEqual(report["warnings"], [])
+        self.assertTrue(0 < report["error_estimate"] <= 1e-11)
+
+    def test_a_null_space_is_left_out_of_x(self):
+        a = self.put("a.mtx", BANNER + "2 2 4\n1 1 1\n1 2 1\n2 1 1\n2 2 1\n")
+        b, v = self.put_vector("b.mtx", [2, 2]), self.put_vector("v.mtx", [1, -1])
+        self.json("solve", a, "--rhs", b, "--null-space", v, "-o", "x.mtx")
+        self.assert_vector("x.mtx", [1, 1])
+
     def test_several_right_hand_sides(self):
         b = self.put_vector("b.mtx", [2, 4, 10], [0, 0, 0])
         self.json("solve", self.put("a b é.mtx", SMALL), "--rhs", b, "--output", "x.mtx")

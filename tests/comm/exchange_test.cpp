@@ -6,7 +6,7 @@
 
 #include "comm/where.hpp"
 #include "exec/emulated/emulator.hpp"
-#include "sparse/fast_matrix.hpp"
+#include "sparse/matrix_operator.hpp"
 #include "sparse/redistribution.hpp"
 #include "support/executors.hpp"
 #include "support/solving.hpp"
@@ -61,7 +61,7 @@ class DeviceAwareTransport final : public Transport {
   void all_reduce(std::span<std::int64_t> v, Combine how) const override { plain_->all_reduce(v, how); }
   std::unique_ptr<InFlight> start_sum(std::span<double> v) const override { return plain_->start_sum(v); }
   void all_gather(const void* a, void* b, std::size_t n) const override { plain_->all_gather(a, b, n); }
-  void all_to_all(const void* a, void* b, std::size_t n) const override { plain_->all_to_all(a, b, n); }
+  std::vector<Parcel> announce(std::span<const Parcel> sent) const override { return plain_->announce(sent); }
   void broadcast(void* a, std::size_t n, int root) const override { plain_->broadcast(a, n, root); }
   std::unique_ptr<InFlight> start(std::span<const Message> a, std::span<const Message> b) const override {
     return plain_->start(a, b);
@@ -122,8 +122,8 @@ TEST_P(ExchangeOnRanks, TheFusedDotCountsTheGhosts) {
     const Matrix<T> A = distribute<T>(executor(), entries);
     const Vector<T> x = distribute<T>(A.layout(), random_numbers<T>(entries.rows, 1));
     Vector<T> y(A.layout());
-    Totals<T> xy(A.layout());
-    FastMatrix<T>(A).apply_dot(x, y, xy);
+    Reduction<T> xy(A.layout());
+    MatrixOperator<T>(A).apply_dot(x, y, xy);
     EXPECT_LT(relative_error(gather(y), entries.times(gather(x))), 10 * epsilon<T>);
     EXPECT_LT(std::abs(xy[0] / dot(x, y) - 1.0), 100 * epsilon<T>);
   });
@@ -135,7 +135,7 @@ TEST(ExchangeOrder, ThePlainOneWaitsBeforeTheOwnedProduct) {
   const Matrix<double> A = distribute<double>(emulated::make_executor(), entries);
   EXPECT_TRUE(starts_with(trace_product(with_exchange(A, {.order = Order::plain}), entries),
                           {"Gather", "copy to host", "record event", "wait for event", "copy to device",
-                           "SlicedRowProduct", "GhostProduct"}));
+                           "GpuSellSpmv", "GhostSpmv"}));
 }
 
 TEST(ExchangeOrder, ADeviceAwareMpiIsHandedDeviceMemory) {
@@ -146,7 +146,7 @@ TEST(ExchangeOrder, ADeviceAwareMpiIsHandedDeviceMemory) {
   const Layout aware = layout_on(
       device, Communicator(std::make_shared<DeviceAwareTransport>(mpi_world(), device)), A.layout().owned());
   EXPECT_TRUE(starts_with(trace_product(on_layouts(aware, aware, A), entries),
-                          {"Gather", "record event", "SlicedRowProduct", "wait for event"}));
+                          {"Gather", "record event", "GpuSellSpmv", "wait for event"}));
 }
 
 TEST(ExchangeOptions, RefuseWhatIsAbsent) {

@@ -33,6 +33,19 @@ TEST(Communicator, AllToAllDeliversInTheOrderOfTheSenders) {
   EXPECT_EQ(std::vector(in.begin(), in.end()), wanted);
 }
 
+TEST(Communicator, AnnouncementsInARowStayApart) {
+  const int rank = world().rank(), size = world().size();
+  for (int round = 1; round <= 50; ++round) {
+    const std::vector<Parcel> received =
+        world().announce(std::vector<Parcel>{{(rank + round) % size, round}});
+    EXPECT_EQ(received.size(), 1);
+    for (const auto& [sender, count] : received) {
+      EXPECT_EQ((sender + round) % size, rank);
+      EXPECT_EQ(count, round);
+    }
+  }
+}
+
 TEST(Communicator, OneRanksErrorIsEveryRanks) {
   const auto on_last_rank = [](auto error) {
     return [=] {
@@ -67,6 +80,23 @@ TEST(Layout, ComparesSharesAndExecutors) {
   EXPECT_TRUE(refuses([&] { return layout_on(cpu, world(), -1); }, {"-1"}));
 }
 
+TEST(Halo, InBlocksIsTheOneThatTheRanksWouldFind) {
+  const Layout layout = layout_on(executor_named("cpu"), world(), 12);
+  std::vector<GlobalIndex> some, pairs;
+  for (GlobalIndex row = 0; row < layout.global(); ++row) {
+    if (row % 12 != 1 && row % 12 != 2 && row % 12 != 9) continue;
+    some.push_back(row);
+    pairs.insert(pairs.end(), {row / 3 * 2, row / 3 * 2 + 1});
+  }
+  const Halo derived = make_halo(layout, some)->reblocked(3, 2);
+  const auto found = make_halo(layout.resized(8), pairs);
+  EXPECT_TRUE(derived.layout() == found->layout());
+  EXPECT_TRUE(std::ranges::equal(derived.ghosts(), found->ghosts()));
+  EXPECT_TRUE(std::ranges::equal(derived.shared(), found->shared()));
+  const std::vector<int> values(8, world().rank());
+  EXPECT_EQ(derived.fetch(values.data()), found->fetch(values.data()));
+}
+
 LINDEN_SUITE_ON_EACH_EXECUTOR(Ghosts);
 
 TEST_P(Ghosts, ArriveFromTheirOwnersAndGoBack) {
@@ -82,7 +112,7 @@ TEST_P(Ghosts, ArriveFromTheirOwnersAndGoBack) {
   EXPECT_EQ(halo->fetch(owned.data()), wanted);
   HostVector<double> both = owned;
   both.insert(both.end(), wanted.begin(), wanted.end());
-  halo->collect(both, [](double mine, double theirs) { EXPECT_EQ(theirs, mine); });
+  halo->scatter_reverse(both, [](double mine, double theirs) { EXPECT_EQ(theirs, mine); });
 
   Exchange<double> exchange(halo);
   const Array<const double> values = upload(executor(), owned);

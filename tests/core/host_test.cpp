@@ -1,8 +1,11 @@
 // Memory and threads on the host.
 
 #include <algorithm>
+#include <optional>
 
+#include "core/page_pool.hpp"
 #include "core/parallel.hpp"
+#include "core/zeroed.hpp"
 #include "support/executors.hpp"
 
 namespace linden::test {
@@ -15,6 +18,30 @@ TEST(HostMemory, BlocksOfEverySizeAreAlignedAndWhole) {
     EXPECT_EQ(std::string_view(ones.data(), bytes).find('\2'), std::string_view::npos);
     EXPECT_EQ(ones.back() + twos.back(), 3);
   }
+}
+
+TEST(PagePool, ArraysMadeOfFreedPiecesAreWholeAndApart) {
+  std::vector<HostVector<int>> arrays(6);
+  for (int turn = 0; turn < 30; ++turn) {
+    arrays[turn * 5 % 6] = HostVector<int>();
+    arrays[turn % 6] = filled((turn * 7 % 11 + 1) * huge_page / 8, turn % 6);
+    for (int n = 0; n < 6; ++n) {
+      for (std::size_t k = 0; k < arrays[n].size(); k += 1000) ASSERT_EQ(arrays[n][k], n);
+    }
+  }
+}
+
+TEST(PagePool, KeepsFreedPagesButNoMoreThanAreInUse) {
+  std::optional<HostVector<char>> held(std::in_place, 400 * huge_page);
+  filled<char>(4 * huge_page, 1);
+  EXPECT_GE(pooled_host_bytes(), 4 * huge_page);
+
+  ASSERT_TRUE(request_cleared(4 * huge_page));
+  const HostVector<char> zeros(4 * huge_page);
+  EXPECT_EQ(std::string_view(zeros.data(), zeros.size()).find('\1'), std::string_view::npos);
+
+  held.reset();
+  EXPECT_LT(pooled_host_bytes(), 200 * huge_page);
 }
 
 TEST(HostMemory, AnImpossibleBlockIsAResourceError) {

@@ -1,6 +1,7 @@
 #include "core/options.hpp"
 
 #include "core/json_text.hpp"
+#include "core/number.hpp"
 #include "support/executors.hpp"
 
 namespace linden::test {
@@ -57,6 +58,19 @@ TEST(Json, ANameAndItsOptionsMayComeInEitherOrder) {
   EXPECT_EQ(Json::object().assign("m.restart=5").assign("m=gmres").dump(),
             R"({"m":{"restart":5,"type":"gmres"}})");
   EXPECT_EQ(Json::object().assign("m=gmres").assign("m.restart=5").assign("m=cg").dump(), R"({"m":"cg"})");
+}
+
+TEST(Numbers, AreReadAsPeopleAndFortranWriteThem) {
+  EXPECT_EQ(parse_number("+.5D+1"), 5);
+  EXPECT_EQ(parse_number("1.5-100"), 1.5e-100);
+  EXPECT_FALSE(parse_number("1,5"));
+  std::string_view expression = "1.5-100";
+  EXPECT_EQ(take_number(expression), 1.5);
+  EXPECT_EQ(expression, "-100");
+  int width = 0, height = 0;
+  EXPECT_TRUE(parse_pair("32X24", "xX", width, height) && width == 32 && height == 24);
+  for (const char* text : {"32", "32x", "x24", "32x24x1", "9999999999x1"})
+    EXPECT_FALSE(parse_pair(text, "xX", width, height));
 }
 
 struct Inner {

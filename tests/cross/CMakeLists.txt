@@ -12,18 +12,24 @@ add_library(fmt::fmt INTERFACE IMPORTED)
 target_compile_definitions(fmt::fmt INTERFACE FMT_HEADER_ONLY)
 
 set(LINDEN_HWLOC_LIBRARY "")
+# Only the part of src/graph that needs no METIS.
+add_library(linden_graph STATIC "${PROJECT_SOURCE_DIR}/src/graph/pattern.cpp" "${PROJECT_SOURCE_DIR}/src/graph/ordering.cpp"
+                                "${PROJECT_SOURCE_DIR}/src/graph/triangle.cpp")
+target_link_libraries(linden_graph PUBLIC linden_core)
 foreach(folder core exec comm sparse)
   add_subdirectory("${PROJECT_SOURCE_DIR}/src/${folder}" ${folder})
 endforeach()
 
-set(src "${PROJECT_SOURCE_DIR}/src")
-file(GLOB sources "${src}/mesh/*.cpp" "${src}/fem/formula*.cpp" "${src}/fem/assembly/*.cpp")
+set(apps "${PROJECT_SOURCE_DIR}/apps")
+linden_kernel_list(solve "${PROJECT_SOURCE_DIR}/src/solve/kernel_list.cpp")
+linden_kernel_list(fem "${apps}/fem/kernel_list.cpp")
+file(GLOB sources "${apps}/mesh/*.cpp" "${apps}/fem/formula*.cpp" "${apps}/fem/assembly/*.cpp")
 list(FILTER sources EXCLUDE REGEX "gmsh|vtk")
 add_library(assembly STATIC ${sources})
 target_link_libraries(assembly PUBLIC linden_sparse)
 
 set(gtest /usr/src/googletest/googletest)
-set(tests exec/executor_test.cpp sparse/cpu_formats_test.cpp sparse/algebra_test.cpp fem/assembly_test.cpp
+set(tests exec/executor_test.cpp sparse/cpu_formats_test.cpp sparse/spgemm_test.cpp fem/assembly_test.cpp
           support/executors.cpp support/main.cpp support/systems.cpp)
 list(TRANSFORM tests PREPEND ../)
 add_executable(kernel_tests ${tests} "${gtest}/src/gtest-all.cc")

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <numeric>
+
 #include "comm/where.hpp"
 #include "dense/blas.hpp"
 #include "exec/cpu/levels.hpp"
@@ -13,9 +15,9 @@
 namespace linden::test {
 namespace {
 
-using dense::Crew;
 using dense::DeviceSet;
 using dense::GridShape;
+using dense::Scheduler;
 using dense::Weights;
 
 template <class T>
@@ -60,14 +62,14 @@ struct Factored {
 };
 
 template <class T>
-Factored factor_and_solve(const Entries& A, Offset block, const dense::Grid& grid, Crew& crew,
-                          const dense::Options& options = {}) {
+Factored factor_and_solve(const Entries& A, Offset block, const dense::ProcessGrid& grid,
+                          Scheduler& scheduler, const dense::Options& options = {}) {
   const Layout layout = even_layout(executor_named("cpu"), world(), A.rows);
   const std::vector<T> rows = rows_of<T>(A, layout);
-  dense::DenseMatrix<T> matrix(grid, crew, A.rows, block);
+  dense::DenseMatrix<T> matrix(grid, scheduler, A.rows, block);
   matrix.assign_rows(layout, [&](LocalIndex i, T* row) { std::copy_n(&rows[i * A.rows], A.rows, row); });
   dense::Lu<T> lu(matrix, options);
-  crew.clear_tallies();
+  scheduler.reset_throughput();
   lu.factor();
   const Numbers b = random_numbers<T>(A.rows, 1);
   std::vector<T> x(b.size());
@@ -79,20 +81,20 @@ Factored factor_and_solve(const Entries& A, Offset block, const dense::Grid& gri
   return result;
 }
 
-dense::Grid even_grid(const GridShape& shape) { return {world(), shape, Weights::even(shape)}; }
+dense::ProcessGrid even_grid(const GridShape& shape) { return {world(), shape, Weights::even(shape)}; }
 
-Crew crew_of(int threads, const dense::Options& options = {}, DeviceSet devices = {}) {
+Scheduler scheduler_of(int threads, const dense::Options& options = {}, DeviceSet devices = {}) {
   return {world(), Executor::cpu(), threads, std::move(devices), options};
 }
 
 TEST(DenseLu, SolvesOrdersThatNoBlockDividesOnEveryGrid) {
-  Crew crew = crew_of(1);
+  Scheduler scheduler = scheduler_of(1);
   for (const GridShape& shape : all_grids()) {
-    const dense::Grid grid = even_grid(shape);
+    const dense::ProcessGrid grid = even_grid(shape);
     for_each_scalar([&]<class T>(T /*zero*/) {
       for (const auto& [order, block] :
            {std::pair{0, 4}, {1, 1}, {1, 64}, {2, 1}, {13, 2}, {37, 7}, {64, 16}, {101, 40}}) {
-        const Factored result = factor_and_solve<T>(full_matrix<T>(order), block, grid, crew);
+        const Factored result = factor_and_solve<T>(full_matrix<T>(order), block, grid, scheduler);
         EXPECT_FALSE(result.zero_pivot);
         EXPECT_LT(result.error, 4) << order << " in blocks of " << block << " on " << shape.rows << " rows";
       }
@@ -103,8 +105,9 @@ TEST(DenseLu, SolvesOrdersThatNoBlockDividesOnEveryGrid) {
 TEST(DenseLu, GivesTheSameBitsWhateverTheThreadsAndTheSchedule) {
   const Entries A = full_matrix<double>(260);
   for (const GridShape& shape : all_grids()) {
-    const dense::Grid grid = even_grid(shape);
-    Crew alone = crew_of(1, {.gemm = dense::Options::Gemm::linden});  // A BLAS makes no such promise.
+    const dense::ProcessGrid grid = even_grid(shape);
+    Scheduler alone =
+        scheduler_of(1, {.gemm = dense::Options::Gemm::linden});  // A BLAS makes no such promise.
     const Factored wanted = factor_and_solve<double>(A, 24, grid, alone);
     EXPECT_LT(wanted.error, 4);
     for (dense::Options options : {dense::Options{},
@@ -112,45 +115,46 @@ TEST(DenseLu, GivesTheSameBitsWhateverTheThreadsAndTheSchedule) {
                                    {.overlap = false, .priority = false},
                                    {.shares = dense::Options::Shares::even}}) {
       options.gemm = dense::Options::Gemm::linden;
-      Crew crew = crew_of(3, options);
-      EXPECT_EQ(factor_and_solve<double>(A, 24, grid, crew, options).x, wanted.x);
+      Scheduler scheduler = scheduler_of(3, options);
+      EXPECT_EQ(factor_and_solve<double>(A, 24, grid, scheduler, options).x, wanted.x);
     }
   }
 }
 
 TEST(DenseLu, SolvesWithUnequalShares) {
-  Crew crew = crew_of(1);
+  Scheduler scheduler = scheduler_of(1);
   std::vector<double> speeds(world().size(), 1);
   speeds.back() = 4;
   for (const GridShape& shape : all_grids()) {
-    const dense::Grid grid(world(), shape, Weights::balanced(shape, speeds));
-    EXPECT_LT(factor_and_solve<double>(full_matrix<double>(83), 5, grid, crew).error, 4);
+    const dense::ProcessGrid grid(world(), shape, Weights::balanced(shape, speeds));
+    EXPECT_LT(factor_and_solve<double>(full_matrix<double>(83), 5, grid, scheduler).error, 4);
   }
 }
 
 TEST(DenseLu, NamesTheFirstColumnWithNoPivot) {
   Entries A = full_matrix<double>(50);
   for (auto& entry : A.list) entry.value *= entry.column != 23 && entry.column != 41;
-  Crew crew = crew_of(2);
+  Scheduler scheduler = scheduler_of(2);
   for (const GridShape& shape : all_grids())
-    EXPECT_EQ(factor_and_solve<double>(A, 8, even_grid(shape), crew).zero_pivot, 23);
+    EXPECT_EQ(factor_and_solve<double>(A, 8, even_grid(shape), scheduler).zero_pivot, 23);
 }
 
 /// Against plain loops, on shapes that end inside a tile, and that need several passes.
 template <class T>
-void check_arithmetic(const dense::CoreMath& math) {
+void check_arithmetic(const dense::BlasKernels& blas) {
   for (const auto& [m, n, k] : {std::tuple{1, 1, 1}, {13, 75, 9}, {7, 3, 530}, {2, 333, 290}}) {
     const Offset stride = std::max(n, k) + 3;
     const Numbers values = random_numbers<T>((2 * m + k) * stride, 3);
     std::vector<T> all(values.size());
     std::ranges::transform(values, all.begin(), as<T>);
-    const dense::Block<T> a{all.data(), m, k, stride}, b = a.part(m, 0, k, n), c = a.part(m + k, 0, m, n);
+    const dense::MatrixView<T> a{all.data(), m, k, stride}, b = a.part(m, 0, k, n),
+                                                            c = a.part(m + k, 0, m, n);
     std::vector<T> wanted = all;
     for (Offset at = 0; at < m * n; ++at) {
       for (Offset p = 0; p < k; ++p)
         wanted[(m + k + at / n) * stride + at % n] -= a.row(at / n)[p] * b.row(p)[at % n];
     }
-    math.subtract(dense::Product::of(a, b, c));
+    blas.gemm(dense::AnyGemmArgs::of(a, b, c));
     EXPECT_LT(relative_error({all.begin(), all.end()}, {wanted.begin(), wanted.end()}), 30 * epsilon<T>)
         << m << " " << n << " " << k;
   }
@@ -161,10 +165,10 @@ TEST(DenseLu, WorksAtEverySimdLevel) {
   const dense::Options own{.gemm = dense::Options::Gemm::linden};
   for (const std::string_view level : simd_levels()) {
     SCOPED_TRACE(level);
-    Crew crew(world(), Executor::cpu(level), 1, {}, own);
+    Scheduler scheduler(world(), Executor::cpu(level), 1, {}, own);
     for_each_scalar([&]<class T>(T /*zero*/) {
-      check_arithmetic<T>(crew.math());
-      EXPECT_LT(factor_and_solve<T>(full_matrix<T>(310), 270, even_grid({}), crew).error, 4);
+      check_arithmetic<T>(scheduler.blas());
+      EXPECT_LT(factor_and_solve<T>(full_matrix<T>(310), 270, even_grid({}), scheduler).error, 4);
     });
   }
 }
@@ -175,25 +179,27 @@ TEST(DenseLu, WorksWithTheSystemsBlas) {
   } catch (const ResourceError& error) {
     GTEST_SKIP() << error.what();
   }
-  Crew crew = crew_of(2, {.gemm = dense::Options::Gemm::blas});
-  EXPECT_EQ(crew.math().name(), dense::Blas::get().name());
+  Scheduler scheduler = scheduler_of(2, {.gemm = dense::Options::Gemm::blas});
+  EXPECT_EQ(scheduler.blas().name(), dense::Blas::get().name());
   for_each_scalar([&]<class T>(T /*zero*/) {
-    EXPECT_LT(factor_and_solve<T>(full_matrix<T>(90), 20, even_grid(all_grids()[0]), crew).error, 4);
+    EXPECT_LT(factor_and_solve<T>(full_matrix<T>(90), 20, even_grid(all_grids()[0]), scheduler).error, 4);
   });
 }
 
-double device_flops(const Crew& crew) { return world().sum(crew.tally(crew.worker_of_device(0)).flops); }
+double device_flops(const Scheduler& scheduler) {
+  return world().sum(scheduler.throughput(scheduler.worker_of_device(0)).flops);
+}
 
 TEST(DenseLu, SharesUpdatesWithEachDevice) {
   for (const std::string& name : device_names()) {
     for (const bool resident : {false, true}) {
       const dense::Options options{.resident = resident, .shares = dense::Options::Shares::even};
-      Crew crew = crew_of(1, options, DeviceSet::of_executor(executor_named(name), options));
+      Scheduler scheduler = scheduler_of(1, options, DeviceSet::of_executor(executor_named(name), options));
       for_each_scalar([&]<class T>(T /*zero*/) {
         const Factored result =
-            factor_and_solve<T>(full_matrix<T>(125), 18, even_grid(all_grids().back()), crew, options);
+            factor_and_solve<T>(full_matrix<T>(125), 18, even_grid(all_grids().back()), scheduler, options);
         EXPECT_LT(result.error, 4) << name << (resident ? ", resident" : ", streamed");
-        EXPECT_GT(device_flops(crew), 0.2 * 125 * 125 * 125);
+        EXPECT_GT(device_flops(scheduler), 0.2 * 125 * 125 * 125);
       });
     }
   }
@@ -206,10 +212,10 @@ TEST(DenseLu, KeepsItsShareOnADeviceOnlyIfThatFits) {
     const Executor device = emulated::make_executor({.memory_bytes = memory_bytes});
     emulated::set_tracing(device, true);
     const dense::Options options{.shares = dense::Options::Shares::even};
-    Crew crew = crew_of(1, options, DeviceSet::of_executor(device, options));
-    EXPECT_LT(factor_and_solve<double>(full_matrix<double>(order), 30, even_grid({}), crew, options).error,
-              4);
-    EXPECT_GT(device_flops(crew), 0.2 * order * order * order);
+    Scheduler scheduler = scheduler_of(1, options, DeviceSet::of_executor(device, options));
+    EXPECT_LT(
+        factor_and_solve<double>(full_matrix<double>(order), 30, even_grid({}), scheduler, options).error, 4);
+    EXPECT_GT(device_flops(scheduler), 0.2 * order * order * order);
     return std::ranges::count(emulated::activity(device).trace, "launch linden::kernels::MoveRows") > 0;
   };
   EXPECT_FALSE(keeps_columns(order * order * sizeof(double) * 9 / 10));
@@ -217,9 +223,10 @@ TEST(DenseLu, KeepsItsShareOnADeviceOnlyIfThatFits) {
 }
 
 TEST(DenseLu, RefusesABlockThatADeviceCannotHold) {
-  Crew crew = crew_of(1, {}, DeviceSet::of_executor(emulated::make_executor({.memory_bytes = 1 << 19}), {}));
+  Scheduler scheduler =
+      scheduler_of(1, {}, DeviceSet::of_executor(emulated::make_executor({.memory_bytes = 1 << 19}), {}));
   EXPECT_TRUE(refuses<ResourceError>(
-      [&] { factor_and_solve<double>(full_matrix<double>(90), 80, even_grid(all_grids()[0]), crew); },
+      [&] { factor_and_solve<double>(full_matrix<double>(90), 80, even_grid(all_grids()[0]), scheduler); },
       {"blocks of 80", "32 or less"}));
 }
 
@@ -250,8 +257,12 @@ TEST(DenseLu, TellsOfSingularAndBadMatrices) {
   const DenseLu<double> lu(layout, rows);
   Vector<double> x(layout, 7.0);
   EXPECT_EQ(lu.zero_pivot(), 1);
-  EXPECT_EQ(lu.solve(Vector<double>(layout, 1.0), x).status, Status::singular);
-  EXPECT_EQ(gather(x), Numbers(9, 7));
+  EXPECT_TRUE(lu.solve(Vector<double>(layout, 9.0), x).converged());
+  const Numbers found = gather(x);
+  EXPECT_NEAR(std::accumulate(found.begin(), found.end(), Number()).real(), 9, 1e-7);
+  const Result none = lu.solve(distribute<double>(layout, {9, 0, 0, 0, 0, 0, 0, 0, 0}), x);
+  EXPECT_EQ(none.status, Status::singular);
+  EXPECT_NEAR(none.residual, std::sqrt(8.0 / 9), 1e-9);
   if (world().rank() == 0) rows[11] = std::nan("");
   EXPECT_TRUE(refuses([&] { DenseLu<double>(layout, rows); }, {"row 2 and column 3", "not finite"}));
   rows.pop_back();

@@ -5,6 +5,7 @@
 
 #include <csignal>
 
+#include "comm/launcher.hpp"
 #include "core/timer.hpp"
 #include "dense/devices/device_set.hpp"
 #include "exec/emulated/emulator.hpp"
@@ -28,15 +29,15 @@ struct Ones {
       : memory(devices.allocate((width + 2 * rows) * width * sizeof(double))),
         b{static_cast<double*>(memory.get()), width, width, width},
         c(b.part(width + rows, 0, rows, width)),
-        product(Product::of(b.part(width, 0, rows, width), b, c)) {
+        gemm(AnyGemmArgs::of(b.part(width, 0, rows, width), b, c)) {
     std::fill(b.data, c.row(rows), 1);
   }
   Offset rows_done() const { return std::count(c.data, c.row(c.rows), 1 - width) / width; }
-  std::span<std::byte> c_bytes() const { return {product.c, c.bytes()}; }
+  std::span<std::byte> c_bytes() const { return {gemm.c, c.bytes()}; }
 
   std::shared_ptr<void> memory;
-  Block<double> b, c;
-  Product product;
+  MatrixView<double> b, c;
+  AnyGemmArgs gemm;
 };
 
 Executor small_device() { return emulated::make_executor({.memory_bytes = 1 << 19}); }
@@ -54,7 +55,7 @@ TEST(DeviceServer, StreamsAProductLargerThanTheDeviceInPlace) {
   const DeviceSet rank = client_of(server);
   const Ones ones(rank, 4001);
   EXPECT_FALSE(rank.clients[0]->hold(ones.c_bytes()));
-  rank.clients[0]->subtract(ones.product, false);
+  rank.clients[0]->gemm(ones.gemm, false);
   EXPECT_EQ(ones.rows_done(), 4001);
   EXPECT_EQ(emulated::activity(device).bytes_to_host, ones.c.bytes());
 }
@@ -66,7 +67,7 @@ TEST(DeviceServer, WorksOnWhatItHoldsWithoutMovingIt) {
   DeviceClient& client = *rank.clients[0];
   const Ones ones(rank, 300);
   ASSERT_TRUE(client.hold(ones.c_bytes()));
-  client.subtract(ones.product, false);
+  client.gemm(ones.gemm, false);
   EXPECT_EQ(emulated::activity(device).bytes_to_host, 0);
   client.move_rows(ones.c.data, Ones::width * sizeof(double), std::vector<Offset>{299, 4},
                    Direction::to_host);
@@ -85,11 +86,11 @@ TEST(DeviceServer, LetsAnUrgentRequestOvertakeOnlyWithPriority) {
     const Ones large(first, 20000), small(second, 10);
     std::atomic<bool> large_is_done = false;
     std::jthread other([&] {
-      first.clients[0]->subtract(large.product, false);
+      first.clients[0]->gemm(large.gemm, false);
       large_is_done = true;
     });
     ASSERT_TRUE(soon([&] { return server.slices() > 0; }));
-    second.clients[0]->subtract(small.product, true);
+    second.clients[0]->gemm(small.gemm, true);
     const bool came_first = !large_is_done;
     other.join();
     EXPECT_EQ(small.rows_done() + large.rows_done(), 20010);
@@ -100,13 +101,13 @@ TEST(DeviceServer, LetsAnUrgentRequestOvertakeOnlyWithPriority) {
 }
 
 TEST(DeviceServer, CleansUpAfterARankThatIsKilled) {
-  if (started_by_launcher()) GTEST_SKIP() << "a rank of MPI should not fork";
+  if (JobLauncher::find().present) GTEST_SKIP() << "a rank of MPI should not fork";
   const DeviceServer server({small_device()}, 1, true);
   const pid_t child = fork();
   if (child == 0) {
     const DeviceSet rank = client_of(server);
     const Ones held(rank, 700), streamed(rank, 50000);
-    while (rank.clients[0]->hold(held.c_bytes())) rank.clients[0]->subtract(streamed.product, false);
+    while (rank.clients[0]->hold(held.c_bytes())) rank.clients[0]->gemm(streamed.gemm, false);
     _exit(0);
   }
   EXPECT_TRUE(soon([&] { return server.slices() > 0; }));
@@ -118,7 +119,7 @@ TEST(DeviceServer, CleansUpAfterARankThatIsKilled) {
   const DeviceSet rank = client_of(server);
   const Ones ones(rank, 700);
   ASSERT_TRUE(rank.clients[0]->hold(ones.c_bytes()));
-  rank.clients[0]->subtract(ones.product, false);
+  rank.clients[0]->gemm(ones.gemm, false);
   rank.clients[0]->release(ones.c.data, ones.c_bytes());
   EXPECT_EQ(ones.rows_done(), 700);
 }
@@ -127,11 +128,9 @@ TEST(DeviceServer, RefusesMemoryThatIsNotSharedAndIsMissedWhenGone) {
   auto server = std::make_unique<DeviceServer>(std::vector{small_device()}, 1, true);
   const DeviceSet rank = client_of(*server);
   const Ones shared(rank, 5), apart(DeviceSet(), 5);
-  EXPECT_TRUE(
-      refuses<ResourceError>([&] { rank.clients[0]->subtract(apart.product, false); }, {"does not share"}));
+  EXPECT_TRUE(refuses<ResourceError>([&] { rank.clients[0]->gemm(apart.gemm, false); }, {"does not share"}));
   server.reset();
-  EXPECT_TRUE(
-      refuses<ResourceError>([&] { rank.clients[0]->subtract(shared.product, false); }, {"has gone"}));
+  EXPECT_TRUE(refuses<ResourceError>([&] { rank.clients[0]->gemm(shared.gemm, false); }, {"has gone"}));
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "exec/array.hpp"
 #include "exec/emulated/device.hpp"
 #include "exec/gpu/launchers.hpp"
+#include "sparse/vector_kernels.hpp"
 #include "support/executors.hpp"
 
 namespace linden::test {

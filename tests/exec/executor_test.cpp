@@ -3,8 +3,8 @@
 #include <thread>
 
 #include "exec/array.hpp"
-#include "kernels/vector.hpp"
-#include "kernels/verdict.hpp"
+#include "solve/driver/kernels.hpp"
+#include "sparse/vector_kernels.hpp"
 #include "support/executors.hpp"
 
 namespace linden::test {

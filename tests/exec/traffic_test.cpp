@@ -49,9 +49,8 @@ TEST(DeviceTraffic, TheOwnedProductIsLaunchedBeforeTheHostWaits) {
   emulated::set_tracing(device, true);
   A.apply(x, y);
   const std::vector<std::string> trace = emulated::activity(device).trace;
-  const std::vector<std::string> wanted{"Gather",           "copy to host",   "record event",
-                                        "SlicedRowProduct", "wait for event", "copy to device",
-                                        "GhostProduct"};
+  const std::vector<std::string> wanted{"Gather",         "copy to host",   "record event", "GpuSellSpmv",
+                                        "wait for event", "copy to device", "GhostSpmv"};
   EXPECT_TRUE(std::ranges::equal(trace, wanted, [](const std::string& step, const std::string& word) {
     return step.find(word) != std::string::npos;
   })) << testing::PrintToString(trace);

@@ -47,7 +47,7 @@ inline std::vector<int> all_sides(const Mesh& mesh) {
 }
 
 inline TransportEquation everywhere(const Mesh& mesh, const Material& material, std::vector<int> fixed = {}) {
-  return {.materials = std::vector(mesh.cells.size(), material), .fixed = std::move(fixed)};
+  return {.materials = std::vector(mesh.cells.size(), material), .dirichlet = std::move(fixed)};
 }
 
 /// At the first `count` local nodes.
@@ -80,8 +80,8 @@ class Transported {
 
   void fix(const Formula& value) {
     values_.clear();
-    for (const LocalIndex node : assembler.fixed_nodes()) values_.push_back(value(mesh.position(node)));
-    state.fixed_values = values_;
+    for (const LocalIndex node : assembler.dirichlet_nodes()) values_.push_back(value(mesh.position(node)));
+    state.dirichlet_values = values_;
   }
 
   Matrix<double> assemble() { return assembler.assemble(state, b); }

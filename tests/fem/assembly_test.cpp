@@ -23,7 +23,7 @@ TransportEquation busy_equation(const Mesh& mesh) {
                                            .reaction = 2,
                                            .source = formula("sin(x + y + z)")},
                                           {0});
-  equation.laws = {{.boundary = 1, .flux = formula("g"), .transfer = formula("2 + u"), .ambient = 3}};
+  equation.robin = {{.boundary = 1, .flux = formula("g"), .transfer = formula("2 + u"), .ambient = 3}};
   equation.stabilization = {.type = Stabilization::Type::asgs, .shock_capturing = 1};
   return equation;
 }
@@ -35,8 +35,11 @@ std::vector<double> busy_system(const Executor& executor, ElementType type, int 
   Transported problem(mesh, busy_equation(mesh), formula("1 + y"), options);
   problem.assembler.set_field(0, at_nodes(mesh, formula("x - y*z"), mesh.local_nodes()));
   const Vector<double> u = nodal(mesh, formula("x*x + y")), history = nodal(mesh, formula("3 - z"));
-  problem.state = {
-      .time = 0.5, .rate = 4, .history = &history, .u = &u, .fixed_values = problem.state.fixed_values};
+  problem.state = {.time = 0.5,
+                   .rate = 4,
+                   .history = &history,
+                   .u = &u,
+                   .dirichlet_values = problem.state.dirichlet_values};
   std::vector<double> all = problem.entries();
   for (const double load : problem.b.to_host()) all.push_back(load);
   return all;
@@ -133,7 +136,7 @@ TEST_P(Assembly, MakesTheSameRightHandSideAlone) {
   const Mesh mesh = bent_box(quad9, 3, executor());
   TransportEquation equation =
       everywhere(mesh, {.velocity = {1, formula("x")}, .diffusion = {0.1}, .source = formula("t*y")}, {0, 2});
-  equation.laws = {{.boundary = 1, .transfer = 2, .ambient = formula("t")}};
+  equation.robin = {{.boundary = 1, .transfer = 2, .ambient = formula("t")}};
   Transported problem(mesh, equation);
   EXPECT_FALSE(problem.assembler.matrix_varies() || problem.assembler.nonlinear());
   problem.state.rate = 3;
@@ -167,7 +170,7 @@ TEST_P(Assembly, LeavesAMatrixAloneWhileItIsHeld) {
   for (std::size_t k = 0; k < before.size(); ++k) EXPECT_NEAR(after[k], 2 * before[k], 1e-14);
 }
 
-TEST(FixedRows, KeepAMatrixSymmetric) {
+TEST(DirichletRows, KeepAMatrixSymmetric) {
   const Mesh mesh = bent_box(tet10, 2);
   Transported problem(mesh, everywhere(mesh, {.diffusion = {formula("1 + x")}}, {0, 3}));
   const Matrix<double> A = problem.assemble();
@@ -195,7 +198,7 @@ TEST_P(Assembly, NamesWhatIsWrongAndWhere) {
 
   Mesh mesh = unit_box(quad4, 4, executor());
   TransportEquation equation = everywhere(mesh, {.diffusion = {1}});
-  equation.laws = {{.boundary = 3, .flux = formula("sqrt(-x)")}};
+  equation.robin = {{.boundary = 3, .flux = formula("sqrt(-x)")}};
   EXPECT_TRUE(refuses([&] { Transported(mesh, equation).assemble(); }, {"\"ymax\"", "not finite"}));
   move_nodes(mesh, [](Point x) { return Point{x[0] - 0.5, x[1], 0}; });
   equation.axisymmetric = true;

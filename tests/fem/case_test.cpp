@@ -16,7 +16,7 @@ testing::AssertionResult refused(Changes changes, std::initializer_list<std::str
 TEST(CaseFile, AMisspeltKeyListsThoseThereAre) {
   EXPECT_TRUE(refuses(
       [] { simulate(cpu_context(), case_of("{\n\"mesh\": \"a.msh\",\n\"equation\": {\"difusion\": 1}}")); },
-      {"case.json:3: equation.difusion", "did you mean \"diffusion\"", "density, velocity"}));
+      {"case.json:3: ", "equation.difusion", "did you mean \"diffusion\"", "density, velocity"}));
   EXPECT_TRUE(refused({"colour=1"}, {"colour", "mesh", "boundaries"}));
   EXPECT_TRUE(refused({"boundaries.left.value=1"}, {"left", "xmin", "ymax"}));
   EXPECT_TRUE(refused({"regions.copper.source=1"}, {"regions.copper"}));

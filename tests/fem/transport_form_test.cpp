@@ -3,7 +3,6 @@
 #include <numbers>
 
 #include "fem/assembling.hpp"
-#include "fem/assembly/custom.hpp"
 #include "sparse/matrix_data.hpp"
 
 namespace linden::test {
@@ -134,7 +133,7 @@ TEST_P(TransportFlows, BalanceSourcesAndStorage) {
                                              .reaction = formula("1 + y"),
                                              .source = formula("exp(x)")},
                                             {0});
-    equation.laws = {{.boundary = 1, .flux = 2, .transfer = 3, .ambient = formula("y")}};
+    equation.robin = {{.boundary = 1, .flux = 2, .transfer = 3, .ambient = formula("y")}};
     Transported problem(mesh, equation, formula("1 + y"));
     const Vector<double> history = nodal(mesh, formula("x + z"));
     problem.state.rate = 2;
@@ -170,7 +169,7 @@ TEST(TransportForm, RevolvesAboutTheAxis) {
   Material material{.velocity = {formula("x"), 2}, .diffusion = {0.5}};
   material.source = source_for(exact, material, 2, true);
   TransportEquation equation = everywhere(mesh, material, {2, 3});
-  equation.laws = {{.boundary = 1, .flux = -1}};
+  equation.robin = {{.boundary = 1, .flux = -1}};
   equation.axisymmetric = true;
   Transported problem(mesh, equation, exact);
   problem.solve();
@@ -217,43 +216,6 @@ TEST(TransportForm, ShockCapturingLeavesAnExactSolutionAlone) {
   TransportEquation equation = everywhere(mesh, material, all_sides(mesh));
   equation.stabilization.shock_capturing = 1;
   EXPECT_LT(Transported(mesh, equation, exact).residual_of(exact), 1e-14);
-}
-
-struct Drift {
-  void operator()(const auto& at, auto& terms) const {
-    terms.flow[0] += at.x(1);
-    terms.diffusion[0][0] += 0.1;
-    terms.diffusion[1][1] += 0.1;
-    terms.reaction += at.u() * at.field(0);
-    terms.source += at.each([](double x) { return std::sin(x); }, at.x(0));
-  }
-};
-
-TEST(CustomEquation, GivesWhatTheSameFormulasGive) {
-  const Material material{.velocity = {formula("y")},
-                          .diffusion = {0.1},
-                          .reaction = formula("u*g"),
-                          .source = formula("sin(x)")};
-  for (const ElementType type : {quad4, tri6}) {
-    const Mesh mesh = bent_box(type, 5);
-    Transported given(mesh, everywhere(mesh, material, {0}), 1), own(mesh, everywhere(mesh, {}, {0}), 1);
-    const Vector<double> u = nodal(mesh, formula("1 + x"));
-    for (Transported* problem : {&given, &own}) {
-      problem->assembler.set_field(0, at_nodes(mesh, formula("y"), mesh.local_nodes()));
-      problem->state.u = &u;
-    }
-    const HostVector<double> entries =
-        global_rows(assemble_equation<2>(own.assembler, Drift{}, own.state, own.b)).values;
-    EXPECT_LT(distance({entries.begin(), entries.end()}, given.entries()), 1e-14);
-    EXPECT_LT(distance(own.b.to_host(), given.b.to_host()), 1e-14);
-  }
-  for (const auto& [type, backend, word] :
-       {std::tuple{line2, "cpu", "dimension 1"}, std::tuple{tri3, "emulated", "processor"}}) {
-    const Mesh mesh = unit_box(type, 4, executor_named(backend));
-    Transported problem(mesh, everywhere(mesh, {}));
-    EXPECT_TRUE(
-        refuses([&] { assemble_equation<2>(problem.assembler, Drift{}, problem.state, problem.b); }, {word}));
-  }
 }
 
 }  // namespace

@@ -4,37 +4,43 @@ cmake_minimum_required(VERSION 3.25)
 project(LindenFuzz LANGUAGES CXX)
 
 set(CMAKE_CXX_STANDARD 20)
-set(src "${PROJECT_SOURCE_DIR}/../../src")
-include_directories("${src}" "${src}/../include")
+set(root "${PROJECT_SOURCE_DIR}/../..")
+include_directories("${root}/include" "${root}/src" "${root}/apps")
 add_compile_options(-O1 -gline-tables-only -w -D_GLIBCXX_ASSERTIONS
   -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
 add_link_options(-fsanitize=fuzzer,address,undefined)
 
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS CXX)
-set(libraries fem mesh solve dense io sparse comm exec core)
-list(TRANSFORM libraries REPLACE ".+" "${LINDEN_BUILD}/src/\\0/liblinden_\\0.a")
+file(GLOB libraries "${LINDEN_BUILD}/src/*/liblinden_*.a" "${LINDEN_BUILD}/apps/*/liblinden_*.a")
 
-# parsers(NAME pattern...): an object library of the sources below src/ that match.
+# parsers(NAME pattern...): an object library of the sources that match.
 function(parsers name)
-  list(TRANSFORM ARGN PREPEND "${src}/")
-  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
-  add_library(${name} OBJECT ${sources})
+  add_library(${name} OBJECT)
+  foreach(pattern IN LISTS ARGN)
+    file(GLOB sources CONFIGURE_DEPENDS "${root}/${pattern}")
+    if(NOT sources)
+      message(FATAL_ERROR "No source matches ${pattern}")
+    endif()
+    target_sources(${name} PRIVATE ${sources})
+  endforeach()
 endfunction()
 
 # fuzz_target(NAME DRIVER parsers...)
 function(fuzz_target name driver)
   add_executable(${name} ${driver}.cpp)
-  target_link_libraries(${name} harness text ${ARGN} ${libraries} MPI::MPI_CXX archive fmt hwloc metis z -l:libgomp.so.1)
+  target_link_libraries(${name} harness text ${ARGN} -Wl,--start-group ${libraries} -Wl,--end-group
+    MPI::MPI_CXX archive fmt hwloc icui18n icuuc metis z -l:libgomp.so.1)
 endfunction()
 
 add_library(harness OBJECT harness.cpp)
-parsers(text core/text.cpp)
-parsers(json core/json*.cpp core/options.cpp)
-parsers(configuration cli/configuration.cpp solve/ginkgo.cpp dense/linpack/hpl_dat.cpp)
-parsers(case fem/formula*.cpp fem/case/case.cpp fem/case/entry.cpp fem/case/scope.cpp)
-parsers(gmsh io/scanner.cpp mesh/gmsh*.cpp mesh/organize.cpp mesh/faces.cpp mesh/orient.cpp mesh/hilbert.cpp)
-parsers(files io/*.cpp io/formats/*.cpp sparse/assemble.cpp)
+parsers(text src/core/text.cpp src/core/number.cpp)
+parsers(json src/core/json*.cpp src/core/options.cpp)
+parsers(configuration apps/cli/configuration.cpp src/solve/config/ginkgo.cpp apps/linpack/hpl_dat.cpp)
+parsers(case apps/fem/formula*.cpp apps/fem/case/case.cpp apps/fem/case/scope.cpp)
+parsers(gmsh src/io/scanner.cpp apps/mesh/gmsh*.cpp apps/mesh/organize.cpp apps/mesh/faces.cpp apps/mesh/orient.cpp
+  apps/mesh/hilbert.cpp)
+parsers(files src/io/*.cpp src/io/formats/*.cpp src/sparse/assemble.cpp)
 
 fuzz_target(configurations configurations json configuration)
 fuzz_target(cases cases json case)

@@ -4,10 +4,10 @@
 
 #include "cli/configuration.hpp"
 #include "core/text.hpp"
-#include "dense/linpack/hpl_dat.hpp"
 #include "harness.hpp"
 #include "io/source.hpp"
-#include "solve/config.hpp"
+#include "linpack/hpl_dat.hpp"
+#include "solve/config/options.hpp"
 
 void linden::fuzz::try_input(std::string_view bytes, const std::string& path) {
   if (bytes.starts_with("HPL")) {

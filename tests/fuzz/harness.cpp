@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "core/available_memory.hpp"
 #include "core/host_memory.hpp"
 #include "core/zeroed.hpp"
 
@@ -19,8 +20,9 @@ void* allocate_host(std::size_t bytes) { return ::operator new(bytes, std::align
 void release_host(void* memory, std::size_t /*bytes*/) noexcept {
   ::operator delete(memory, std::align_val_t{64});
 }
-bool arrives_cleared(std::size_t /*bytes*/) { return false; }
+bool request_cleared(std::size_t /*bytes*/) { return false; }
 std::size_t available_host_bytes() { return std::size_t{16} << 20; }
+std::size_t share_of_host_bytes(int /*processes*/) { return available_host_bytes(); }
 
 namespace {
 

@@ -43,7 +43,8 @@ std::string tar(const Members& members) {
     const auto put = [&](std::size_t at, std::string_view text) { header.replace(at, text.size(), text); };
     put(0, name), put(100, "0000644"), put(124, fmt::format("{:011o}", content.size())),
         put(148, "        0");
-    put(257, "ustar"), put(263, "00");
+    put(257, "ustar");
+    put(263, "00");
     put(148, fmt::format("{:06o}", std::accumulate(header.begin(), header.end(), 0)) + '\0');
     bytes += header + content + std::string(-content.size() % 512, '\0');
   }

@@ -1,3 +1,4 @@
+#include "core/parallel.hpp"
 #include "io/reading.hpp"
 #include "io/scanner.hpp"
 
@@ -76,12 +77,15 @@ TEST_F(MatrixMarket, ForgivesHowTheTextWasSaved) {
   };
   for (const std::string& form : forms) EXPECT_EQ(matrix(form), (Numbers{3, 0, 0, 4})) << form;
   std::string little = "\xff\xfe", big = "\xfe\xff";
-  for (const char c : clean) little += {c, '\0'}, big += {'\0', c};
+  for (const char c : clean) {
+    little += {c, '\0'};
+    big += {'\0', c};
+  }
   EXPECT_EQ(matrix(little), (Numbers{3, 0, 0, 4}));
   std::string wide;
   for (const char c : little) wide += {c, '\0'};
   EXPECT_EQ(matrix("\xff\xfe" + std::string(2, '\0') + wide.substr(4)), (Numbers{3, 0, 0, 4}));
-  EXPECT_EQ(matrix(little.substr(2)), (Numbers{3, 0, 0, 4}));
+  EXPECT_THROW(matrix(little.substr(2)), InputError);  // UTF-16 needs its mark.
   EXPECT_EQ(matrix(gzip(big)), (Numbers{3, 0, 0, 4}));
   EXPECT_EQ(matrix(general("1 2 2\n1 1 1.25-100\n1 2 1e-999\n")), (Numbers{1.25e-100, 0}));
 }
@@ -105,6 +109,21 @@ TEST_F(MatrixMarket, FlagsOverruleTheFile) {
   EXPECT_TRUE(warns(mtx("coordinate real", "2 2 1\n2 1 2\n"), "--symmetry"));
   EXPECT_TRUE(refuses([&] { file(general("2 1 0\n"), {.symmetry = "symmetric"}); }, {"a.dat:2", "square"}));
   EXPECT_TRUE(refuses([&] { file(clashing, {.symmetry = "symetric"}); }, {"did you mean"}));
+}
+
+TEST_F(MatrixMarket, PassesOverAnUnknownWordOnlyIfTheBodyLeavesNoDoubt) {
+  const std::string whole = "2 2 3\n1 1 3\n1 2 1\n2 1 2\n", half = "2 2 2\n1 1 3\n2 1 2\n";
+  for (const char* kind :
+       {"odd real general", "coordinate odd general", "coordinate real odd", "coordinate real general odd"}) {
+    EXPECT_EQ(matrix(mtx(kind, whole)), (Numbers{3, 1, 2, 0})) << kind;
+    EXPECT_TRUE(warns(mtx(kind, whole), "a.dat:1: the banner has the unknown word \"odd\"")) << kind;
+  }
+  EXPECT_EQ(matrix(mtx("sparse real symmetric", half)), (Numbers{3, 2, 2, 0}));
+  EXPECT_EQ(matrix(mtx("dense real general", "2 2\n1\n2\n3\n4\n")), (Numbers{1, 3, 2, 4}));
+  EXPECT_TRUE(refused(mtx("coordinate real symetric", half), {"did you mean \"symmetric\"", "--symmetry"}));
+  EXPECT_EQ(matrix(mtx("coordinate real symetric", half), {.symmetry = "symmetric"}), (Numbers{3, 2, 2, 0}));
+  EXPECT_TRUE(refused(mtx("coordinate real anti-symmetric", half), {"a.dat:1", "anti"}));
+  EXPECT_TRUE(refused(mtx("coordinate complx general", "1 1 1\n1 1 2 3\n"), {"complx", "a.dat:3"}));
 }
 
 TEST_F(MatrixMarket, ReadsTheVectorsThatLisAppends) {
@@ -166,6 +185,7 @@ TEST_F(MatrixMarket, AllocatesNothingOnAHeadersWord) {
 }
 
 TEST_F(MatrixMarket, RefusesOverlongLines) {
+  const ThreadScope threads(2);  // More would read larger blocks, which hold such a line.
   const std::string blanks(17 << 20, ' ');
   EXPECT_TRUE(refused(general("%" + blanks + "\n1 1 0\n"), {"a.dat:2", "longer"}));
   EXPECT_TRUE(refused(gzip(general("1 1 2\n1 1 1\n1 1" + blanks + "1\n")), {"a.dat:4", "longer"}));

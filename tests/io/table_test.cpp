@@ -46,10 +46,12 @@ TEST_F(Table, ReadsComplexNumbersAndPatterns) {
 }
 
 TEST_F(Table, ReadsVectors) {
-  for (const char* form : {"1.5\n-2\n3\n", "Load case 3\nb\n1.5\n-2\n3", "1.5 -2 3\n", "1,5\n-2\n3\n",
-                           "b\n1,5\n-2,0\n3,0\n", ",0\n0,1.5\n1,-2\n2,3\n", "node;f\n1;1,5\n2;-2\n3;3\n",
-                           "3 1\n1.5\n-2\n3\n", "part,b\nfin,1.5\nbase,-2\nlid,3\n"})
+  for (const char* form :
+       {"1.5\n-2\n3\n", "Load case 3\nb\n1.5\n-2\n3", "1.5 -2 3\n", "1,5\n-2\n3\n", "b\n1,5\n-2,0\n3,0\n",
+        ",0\n0,1.5\n1,-2\n2,3\n", "node;f\n1;1,5\n2;-2\n3;3\n", "3 1\n1.5\n-2\n3\n",
+        "part,b\n1st fin,1.5\nbase,-2\nlid,3\n", "part,b\nfin,1.5\nbase,-2\nlid,3\n"})
     EXPECT_EQ(vector(3, form), (Numbers{1.5, -2, 3})) << form;
+  EXPECT_EQ(vector(2, "b,\n1,\n2,\n"), (Numbers{1, 2}));
   EXPECT_EQ(vector(2, "a,b\n1,5\n2,6\n"), (Numbers{1, 2, 5, 6}));
   EXPECT_EQ(vector(2, "re,im\n1,5\n2,6\n"), (Numbers{1. + 5i, 2. + 6i}));
   EXPECT_EQ(vector(200000, replaced(std::string(200000, ' '), ' ', "0.25 ")), Numbers(200000, 0.25));
@@ -90,6 +92,33 @@ TEST_F(Table, NeverPassesOverABadCell) {
   EXPECT_TRUE(refused("row,col,value\n", {"a.dat:1", "no line of numbers"}));
   EXPECT_TRUE(refused("i,j,mass,stiffness\n1,1,2,3\n", {"which column"}));
   EXPECT_TRUE(refused("i,j,v\n1,90000000000,3\n", {"a.dat:2", "outside"}));
+}
+
+TEST_F(Table, NeverTakesMarksBetweenThousandsForSomethingElse) {
+  for (const char* form : {"load\n950\n1,200\n3,400\n", "950\n1,200\n3,400\n", "load\n1,200\n-3,400\n5,000\n",
+                           "load\n1,234.5\n2,500.0\n3,100.5\n", "1.234,5\n2.500,0\n3.100,5\n",
+                           "1,234,567\n2,500,000\n3,100,200\n", "load\n1 200\n3 400\n5 600\n",
+                           "part,a,b\nfin,\"1,234.5\",2\nlid,\"2,500.0\",3\nend,950,4\n",
+                           "a,b\n\"1,234.5\",2\n\"2,500.0\",3\n\"3,100.5\",4\n"})
+    EXPECT_TRUE(refuses([&] { vector(3, form); }, {"a.dat:", "thousands"})) << form;
+  for (const char* form : {"950\n1.200\n3.400\n", "a;b\n1.200;2\n3.400;3\n", "i;j;v\n1;1;1,200\n2;2;950\n"})
+    EXPECT_TRUE(warns(form, "thousands")) << form;
+  // One number that cannot have such marks settles it.
+  EXPECT_EQ(vector(3, "load\n950\n1,250\n0,125\n"), (Numbers{950, 1.25, 0.125}));
+  EXPECT_EQ(vector(2, "a,b\n1,200\n3,400\n"), (Numbers{1, 3, 200, 400}));
+  for (const std::string& form :
+       std::vector<std::string>{"1.250\n3.500\n", "950\n1.250\n3.5\n",
+                                "4 4 10\n" + replaced(std::string(10, ' '), ' ', "1 1 4.000\n")})
+    EXPECT_EQ(warnings(form), "") << form;
+}
+
+TEST_F(Table, DropsOnlyLabelsAndHeadings) {
+  for (const std::string cell : {"1'200", "1’200", "1 200", "$1200", "12 kN", "5%", "(1200)"})
+    EXPECT_TRUE(refuses([&] { vector(2, "a;b\n" + cell + ";2.5\n" + cell + ";3.5\n"); }, {"a.dat:2"}))
+        << cell;
+  EXPECT_TRUE(refuses([&] { vector(2, "1'200\n950\n800\n"); }, {"a.dat:1", "1'200"}));
+  for (const std::string cell : {"node 1", "2024-01-05", "12:30"})
+    EXPECT_EQ(vector(2, "a;b\n" + cell + ";2.5\n" + cell + ";3.5\n"), (Numbers{2.5, 3.5})) << cell;
 }
 
 TEST_F(Table, ADenseTableReadsBackInAnyDialect) {

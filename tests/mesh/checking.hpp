@@ -79,7 +79,7 @@ inline HostVector<double> expect_complete(const Mesh& mesh, const ElementBlock& 
       counted.at(node) += e < block.counted;
     }
   }
-  mesh.halo->collect(counted, [](double& mine, double theirs) { mine += theirs; });
+  mesh.halo->scatter_reverse(counted, [](double& mine, double theirs) { mine += theirs; });
   EXPECT_TRUE(std::equal(held.begin(), held.begin() + mesh.owned_nodes(), counted.begin()));
   return held;
 }

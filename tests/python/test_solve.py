@@ -8,6 +8,7 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import scipy.linalg
 import scipy.sparse as sp
 import scipy.sparse.linalg as spla
 
@@ -147,6 +148,18 @@ class Reusing(unittest.TestCase):
         for x in (*own, *common):
             self.assertLessEqual(residual(A, x, B), 1e-8)
 
+    def test_a_signal_stops_a_factorization(self):
+        line = sp.diags([-1.0, 2.0, -1.0], [-1, 0, 1], (70, 70))
+        factors = linden.Factorization(sp.kronsum(sp.kronsum(line, line), line), factor=False, threads=1)
+        self.addCleanup(
+            signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler)
+        )
+        threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+        with self.assertRaises(KeyboardInterrupt):
+            factors.factor()
+        with self.assertRaisesRegex(linden.InputError, "not been factored"):
+            factors.slogdet()
+
     def test_another_thread_runs_meanwhile_and_can_interrupt(self):
         line = sp.diags([-1.0, 2.0, -1.0], [-1, 0, 1], (10**6, 10**6))
         solver = linden.Solver(line, tolerance=0, max_iterations=10**9, max_seconds=60, **PLAIN)
@@ -166,6 +179,38 @@ class Reusing(unittest.TestCase):
         self.assertTrue(solver.solve(B).converged)
 
 
+class Verdict(unittest.TestCase):
+    def test_a_complex_b_is_judged_as_one_vector(self):
+        neumann = sp.csr_array([[1.0, -1, 0], [-1, 2, -1], [0, -1, 1]])
+        b = np.array([1, 0, -1]) + 1e-14j * np.array([1, 0, 0])
+        solution = linden.solve(neumann, b)
+        self.assertAlmostEqual(solution.residual, residual(neumann, solution.x, b), delta=1e-15)
+        both = linden.solve(A, B + 1j * B[::-1], tolerance=0, absolute_tolerance=1e-3, **PLAIN)
+        self.assertLessEqual(np.linalg.norm(B + 1j * B[::-1] - A @ both.x), 1e-3)
+
+    def test_few_digits_draw_a_warning(self):
+        line = sp.diags([-1.0, 2.0, -1.0], [-1, 0, 1], (150, 150))
+        beam, x = line @ line, np.random.default_rng(1).random(150)
+        with self.assertWarns(scipy.linalg.LinAlgWarning):
+            solution = linden.solve(beam, beam @ x, tolerance=1e-4, **PLAIN)
+        self.assertEqual(len(solution.warnings), 1)
+        asked = linden.solve(beam, beam @ x, error_tolerance=1e-7, **PLAIN)
+        self.assertLess(np.linalg.norm(asked.x - x) / np.linalg.norm(x), 3e-6)
+
+    def test_a_b_beyond_single_precision_is_refused(self):
+        solver = linden.Solver(A.astype(np.float32))
+        for size in (1e-50, 1e50):
+            self.assertRaisesRegex(linden.InputError, "float32", solver.solve, size * B)
+
+    def test_update_forgets_a_failure(self):
+        line = sp.diags([-1.0, 2.0, -1.0], [-1, 0, 1], (1200, 1200), format="csr")
+        units, b = sp.diags(10 ** RANDOM.uniform(-10, 10, 1200)), np.ones(1200)
+        solver = linden.Solver(units @ line)
+        self.assertEqual(solver.solve(b, check=False).status, "stagnated")
+        solver.update(line @ units)
+        self.assertEqual(solver.solve(b).method, linden.solve(line @ units, b).method)
+
+
 class LikeScipy(unittest.TestCase):
     def test_iterative_solvers(self):
         jacobi = sp.diags(1 / A.diagonal())
@@ -181,9 +226,30 @@ class LikeScipy(unittest.TestCase):
         x, _ = linden.cg(A, B, callback=lambda xk: seen.append(xk.copy()))
         np.testing.assert_array_equal(seen[-1], x)
 
+    def test_gmres_calls_back_as_scipy_does(self):
+        settings = {"M": sp.identity(N), "restart": 5, "rtol": 1e-6}
+        norms, iterates = [], []
+        linden.gmres(SKEWED, B, callback=norms.append, callback_type="pr_norm", **settings)
+        self.assertLessEqual(norms[-1], 1e-6)
+        x, _ = linden.gmres(
+            SKEWED, B, callback=lambda xk: iterates.append(xk.copy()), callback_type="x", **settings
+        )
+        self.assertEqual(len(iterates), -(-len(norms) // 5))
+        self.assertAlmostEqual(residual(SKEWED, iterates[0], B), norms[4])
+        np.testing.assert_array_equal(iterates[-1], x)
+
     def test_a_failure_warns(self):
         with self.assertWarns(linden.ConvergenceWarning):
             self.assertEqual(linden.cg(A, B, rtol=1e-12, maxiter=2)[1], 2)
+
+    def test_spsolve_gives_the_same_answer_in_every_form(self):
+        wanted = spla.spsolve(sp.csc_matrix(SKEWED), B)
+        for form in (sp.csr_array, sp.csc_array, sp.coo_array, sp.lil_array):
+            np.testing.assert_allclose(linden.spsolve(form(SKEWED), B), wanted, atol=1e-9)
+        both = linden.spsolve(SKEWED, np.column_stack([B, 2 * B]))
+        np.testing.assert_allclose(both, np.column_stack([wanted, 2 * wanted]), atol=1e-9)
+        np.testing.assert_allclose(linden.spsolve(SKEWED, 1j * B), 1j * wanted, atol=1e-9)
+        np.testing.assert_allclose(linden.spsolve(1j * SKEWED, B), -1j * wanted, atol=1e-9)
 
     def test_spsolve(self):
         np.testing.assert_allclose(linden.spsolve(SKEWED, B), spla.spsolve(SKEWED, B), atol=1e-9)

@@ -2,11 +2,12 @@
 #include <numbers>
 
 #include "comm/where.hpp"
-#include "kernels/batch/normals.hpp"
 #include "linden/context.hpp"
 #include "mesh/box.hpp"
+#include "mesh/geometry.hpp"
+#include "sampling/kernels/normals.hpp"
 #include "sampling/level/level.hpp"
-#include "sparse/local_product.hpp"
+#include "sparse/local_spgemm.hpp"
 #include "support/executors.hpp"
 
 namespace linden::test {
@@ -21,8 +22,8 @@ TEST(Elementary, AgreeWithTheStandardLibrary) {
     const double x = 0.7071 * k, angle = std::numbers::pi * k / 1000;
     EXPECT_NEAR(kernels::exponential(x) / std::exp(x), 1, 5e-16);
     EXPECT_NEAR(kernels::logarithm(std::exp(x / 30)), x / 30, 1e-14);
-    EXPECT_NEAR(kernels::heading_of(angle).cosine, std::cos(angle), 2e-15);
-    EXPECT_NEAR(kernels::heading_of(angle).sine, std::sin(angle), 2e-15);
+    EXPECT_NEAR(kernels::sin_cos(angle).cosine, std::cos(angle), 2e-15);
+    EXPECT_NEAR(kernels::sin_cos(angle).sine, std::sin(angle), 2e-15);
   }
   EXPECT_EQ(kernels::exponential(800), INFINITY);
   EXPECT_EQ(kernels::exponential(-INFINITY), 0);
@@ -70,7 +71,7 @@ TEST(Coupling, GivesTheCoarseMeshItsOwnLawAndTheSameNoise) {
     problem.mesh.box = {element.type, {2, 1, 1}, {5, 0, 0}, {6, 2, 3}};
     Meshes meshes(problem, alone);
     const WhiteNoise fine(meshes[1]);
-    const Csr<double> map = fine.to_coarser(meshes.parents(1)), covariance = multiply(map, transpose(map));
+    const Csr<double> map = fine.to_coarser(meshes.parents(1)), covariance = spgemm(map, transpose(map));
     const std::vector<double> given = numbers_of_a_plane(meshes[1]), wanted = numbers_of_a_plane(meshes[0]);
     ASSERT_EQ(map.rows(), wanted.size());
     for (LocalIndex i = 0; i < map.rows(); ++i) {

@@ -12,22 +12,23 @@ namespace {
 using namespace sampling;
 
 /// Plays a round on a clock of its own, and returns when each worker ends. `speeds` is [worker][level].
-std::vector<double> play(const std::vector<Span>& round, const std::vector<std::vector<double>>& speeds,
-                         std::vector<std::vector<Ability>>& abilities) {
-  Queue queue(round, abilities);
+std::vector<double> play(const std::vector<SampleRange>& round,
+                         const std::vector<std::vector<double>>& speeds,
+                         std::vector<std::vector<WorkerThroughput>>& throughputs) {
+  TaskQueue queue(round, throughputs);
   std::vector<double> ends(speeds.size());
-  std::vector<std::optional<Span>> tasks(speeds.size());
+  std::vector<std::optional<SampleRange>> tasks(speeds.size());
   std::vector<int> working(speeds.size());
   std::iota(working.begin(), working.end(), 0);
   std::int64_t left = 0;
-  for (const Span& span : round) left += span.count;
+  for (const SampleRange& span : round) left += span.count;
   while (!working.empty()) {
     const int w = *std::ranges::min_element(working, {}, [&](int one) { return ends[one]; });
-    const auto seconds = [&](const Span& task) {
+    const auto seconds = [&](const SampleRange& task) {
       return static_cast<double>(task.count) / speeds[w][task.level];
     };
-    if (const std::optional<Span> done = tasks[w]) queue.report(w, *done, seconds(*done));
-    const std::optional<Span> task = tasks[w] = queue.draw(w, INFINITY);
+    if (const std::optional<SampleRange> done = tasks[w]) queue.report(w, *done, seconds(*done));
+    const std::optional<SampleRange> task = tasks[w] = queue.draw(w, INFINITY);
     if (!task) std::erase(working, w);
     if (task) ends[w] += seconds(*task), left -= task->count;
   }
@@ -35,23 +36,23 @@ std::vector<double> play(const std::vector<Span>& round, const std::vector<std::
   return ends;
 }
 
-TEST(Queue, LetsUnequalWorkersFinishTogether) {
+TEST(TaskQueue, LetsUnequalWorkersFinishTogether) {
   const std::vector<std::vector<double>> speeds{{4e5, 4000}, {1e4, 100}, {1e4, 100}};
-  std::vector<std::vector<Ability>> abilities{
+  std::vector<std::vector<WorkerThroughput>> throughputs{
       {{0, 8, 4096}, {0, 8, 512}}, {{0, 8, 8}, {0, 8, 8}}, {{0, 8, 8}, {0, 8, 8}}};
-  const std::vector<double> ends = play({{1, 0, 2100}, {0, 0, 210'000}}, speeds, abilities);
+  const std::vector<double> ends = play({{1, 0, 2100}, {0, 0, 210'000}}, speeds, throughputs);
   for (const double end : ends) EXPECT_NEAR(end, 1, 0.01);
 }
 
-TEST(Queue, KeepsTheLastTasksFromAWorkerThatWouldHoldAllUp) {
-  std::vector<std::vector<Ability>> abilities{{{1, 8, 8}}, {{1000, 8, 8}}};
-  EXPECT_EQ(play({{0, 0, 800}}, {{1}, {1000}}, abilities)[0], 0);
+TEST(TaskQueue, KeepsTheLastTasksFromAWorkerThatWouldHoldAllUp) {
+  std::vector<std::vector<WorkerThroughput>> throughputs{{{1, 8, 8}}, {{1000, 8, 8}}};
+  EXPECT_EQ(play({{0, 0, 800}}, {{1}, {1000}}, throughputs)[0], 0);
 }
 
-TEST(Queue, StartsNothingThatWouldEndTooLate) {
-  std::vector<std::vector<Ability>> abilities{{{1000, 8, 8}, {10, 8, 8}}};
-  Queue queue({{1, 0, 16}, {0, 0, 16}}, abilities);
-  EXPECT_EQ(queue.draw(0, 0.5).value_or(Span{-1}).level, 0);
+TEST(TaskQueue, StartsNothingThatWouldEndTooLate) {
+  std::vector<std::vector<WorkerThroughput>> throughputs{{{1000, 8, 8}, {10, 8, 8}}};
+  TaskQueue queue({{1, 0, 16}, {0, 0, 16}}, throughputs);
+  EXPECT_EQ(queue.draw(0, 0.5).value_or(SampleRange{-1}).level, 0);
   EXPECT_FALSE(queue.draw(0, 0.001));
 }
 

@@ -69,6 +69,8 @@ TEST(Sampling, GivesInBatchesWhatItGivesOneAtATime) {
           {"mesh.box.element=tri6", "axisymmetric=true", "equation.reaction=exp(-g)", "equation.source=g*x"}),
       square({"mesh.box.cells=[2,3,2]", "mesh.box.element=pyramid5", "equation.diffusion=1 + g^2 + z"}),
       square({"random.h.length=1", R"j(boundaries.xmax={"transfer": "exp(h)", "ambient": "g", "flux": 2})j"}),
+      rod(7, 0).assign(R"j(boundaries.xmin={"transfer": "exp(g)", "flux": "g"})j"),
+      square({"mesh.box.cells=[2,2,2]", "equation.density=exp(g)", "boundaries.zmax.transfer=exp(g + x)"}),
       square({"equation.diffusion=1 + x", "boundaries.ymax.flux=g"}),
       square({"equation.diffusion=2", "boundaries.xmax.value=g"}),
       square({R"j(equation.velocity=["9 + g", 1])j"}),

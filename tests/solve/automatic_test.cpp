@@ -40,7 +40,7 @@ TEST(Automatic, PicksByTheKindOfMatrix) {
   EXPECT_EQ(solved_by_default(plane).method, "cg + multigrid");
   EXPECT_EQ(solved_by_default(plane.shifted(1)).method, "cg + jacobi");
   EXPECT_EQ(solved_by_default(convection(50, 1)).method, "bicgstab + multigrid");
-  EXPECT_EQ(solved_by_default(saddle_point(30)).method, "gmres + lu");
+  EXPECT_EQ(solved_by_default(plane.shifted(-0.3)).method, "gmres + lu");
 }
 
 TEST(Automatic, BuildsNoHierarchyForANetwork) {
@@ -57,7 +57,8 @@ TEST(Automatic, BuildsNoHierarchyForANetwork) {
 }
 
 TEST(Automatic, EscalatesAndSaysWhy) {
-  const Result result = solved_by_default(diffusion({.nx = 50, .ny = 50}).shifted(-0.3));
+  // Neither 1'A1 nor a small patch shows the few negative eigenvalues.
+  const Result result = solved_by_default(diffusion({.nx = 50, .ny = 50}).shifted(-0.05));
   EXPECT_EQ(result.method, "gmres + lu");
   EXPECT_NE(result.reason.find("cg + multigrid gave up"), std::string::npos) << result.reason;
 }

@@ -133,7 +133,7 @@ TEST_P(Batches, StopEachSystemOnItsOwnWithTheSameBits) {
   }
 }
 
-TEST_P(Batches, GiveWhatFailsToTheUsualSolver) {
+TEST_P(Batches, GiveWhatFailsToTheSingleSolver) {
   const auto pair = [](double diagonal, double corner) {
     return Entries{2, 2, {{0, 0, diagonal}, {0, 1, 1}, {1, 0, 1}, {1, 1, corner}}};
   };
@@ -147,6 +147,32 @@ TEST_P(Batches, GiveWhatFailsToTheUsualSolver) {
   EXPECT_FALSE(outcome.results[2].converged());  // It is singular.
   EXPECT_TRUE(outcome.results[3].converged());
   EXPECT_NEAR(outcome.x[4][0].real() * 1e200, 2.0 / 3, 1e-7);
+}
+
+// The guess meets the penalty rows, and so the plain tolerance, but is zero everywhere else.
+TEST_P(Batches, PenaltyRowsDoNotHideTheOthers) {
+  constexpr double penalty = 1e20;
+  Entries entries = diffusion({12, 9});
+  entries.add(0, 0, penalty);
+  const Numbers ones(entries.rows, 1);
+  Numbers guess(entries.rows, 0);
+  guess[0] = 1;
+  const Matrix<double> A = distribute<double>(executor(), entries);
+  Vector<double> x = distribute<double>(A.layout(), guess);
+  const BatchResult result = BatchSolver(A).solve(distribute<double>(A.layout(), entries.times(ones)), x)[0];
+  EXPECT_TRUE(result.converged());
+  EXPECT_EQ(result.alone, world().size() > 1);
+  EXPECT_LE(relative_error(gather(x), ones), 1e-6);
+}
+
+TEST(Batch, StopsAtAReduction) {
+  const Entries A = diffusion({22, 22, 22});
+  const Json options = Json::object({{"tolerance", 0}, {"reduction", 1e-3}});
+  const BatchResult result =
+      solve_batch(executor_named("cpu"), A, {}, random_loads(A, 1), options).results[0];
+  EXPECT_TRUE(result.converged());
+  EXPECT_EQ(result.alone, world().size() > 1);
+  EXPECT_TRUE(result.residual <= 1e-3 && result.residual > 1e-6) << result.residual;
 }
 
 TEST(Batch, RefusesWhatDoesNotFit) {

@@ -1,23 +1,13 @@
-#include <sys/resource.h>
-
-#include <set>
-
-#include "solve/direct/arrangement.hpp"
 #include "solve/direct/lu.hpp"
-#include "solve/direct/superlu.hpp"
-#include "solve/precond/entrywise.hpp"
+#include "solve/direct/scaled_permutation.hpp"
 #include "solve/preconditioning.hpp"
+#include "sparse/entrywise.hpp"
 
 namespace linden::test {
 namespace {
 
 constexpr std::string_view complete_ilut = R"({"type": "ilut", "drop_tolerance": 0, "fill": 1000})",
                            plain_spai = R"({"type": "spai", "form": "plain"})";
-
-Csr<double> sizes_of(const Entries& A) {
-  return map_entries(whole_block<double>(A),
-                     [](LocalIndex, LocalIndex, double value) { return std::abs(value); });
-}
 
 /// Well conditioned, but with its rows rotated, so that the diagonal is mostly zero.
 Entries rotated(int n, std::uint64_t seed) {
@@ -26,91 +16,30 @@ Entries rotated(int n, std::uint64_t seed) {
   return A;
 }
 
-/// The entries of the Cholesky factor of A + Aᵀ, by eliminating vertices one at a time.
-double count_fill(const Entries& A, std::span<const LocalIndex> order) {
-  const HostVector<LocalIndex> place = invert(order);
-  std::vector<std::set<LocalIndex>> later(A.rows);
-  for (const auto& entry : A.list) {
-    const auto [i, j] = std::minmax(place[entry.row], place[entry.column]);
-    if (i != j) later[i].insert(j);
-  }
-  double entries = 0;
-  for (const auto& column : later) {
-    entries += static_cast<double>(column.size() + 1);
-    if (!column.empty()) later[*column.begin()].insert(std::next(column.begin()), column.end());
-  }
-  return entries;
-}
-
 }  // namespace
 
-TEST(Matching, HasTheLargestProductOfAllPermutations) {
-  for (std::uint64_t seed = 0; seed < 30; ++seed) {
-    Entries entries = random_entries(6, 6, 6, seed).shifted(1e-3);
-    for (auto& entry : entries.list) entry.value = std::pow(entry.value.real(), 3);
-    const Csr<double> A = sizes_of(entries);
-    const auto product = [&](std::span<const LocalIndex> column_of) {
-      double result = 1;
-      for (LocalIndex i = 0; i < 6; ++i) result *= A.at(i, column_of[i]);
-      return result;
-    };
-    std::vector<LocalIndex> columns{0, 1, 2, 3, 4, 5};
-    double best = 0;
-    do {
-      best = std::max(best, product(columns));
-    } while (std::next_permutation(columns.begin(), columns.end()));
-    EXPECT_NEAR(product(maximum_product_matching(A).column_of) / best, 1, 1e-12) << seed;
-  }
-}
-
-TEST(Matching, ScalesTheMatchedEntriesToTheTop) {
+TEST(ScaledPermutation, ScalesTheMatchedEntriesToTheTop) {
   Entries entries = rotated(201, 1);
   for (auto& [row, column, value] : entries.list) value *= std::pow(10.0, row % 17 - column % 13);
   const Csr<double> A = whole_block<double>(entries);
-  Arrangement arrangement;
-  arrangement.fit(A);
-  const Csr<double> B = arrangement.arranged(A);
+  ScaledPermutation permutation;
+  permutation.compute(A);
+  const Csr<double> B = permutation.apply(A);
   for (const double value : B.values()) EXPECT_LE(std::abs(value), 2);
   for (const double value : diagonal(B)) EXPECT_GE(std::abs(value), 0.5);
 }
 
-TEST(Matching, IsAPermutationEvenIfTheMatrixIsStructurallySingular) {
-  for (std::uint64_t seed = 0; seed < 10; ++seed) {
-    HostVector<LocalIndex> columns =
-        maximum_product_matching(sizes_of(random_entries(50, 50, 2, seed))).column_of;
-    std::sort(columns.begin(), columns.end());
-    for (LocalIndex j = 0; j < 50; ++j) EXPECT_EQ(columns[j], j);
-  }
-}
-
-TEST(Dissection, CountsTheFillExactlyAndBeatsABand) {
-  const Entries grid = diffusion({.nx = 31, .ny = 31});
-  for (const Entries& A : {grid, random_entries(97, 97, 3, 1), Entries{5, 5, {}}}) {
-    const EliminationOrder found = dissect(*whole_block<double>(A).pattern());
-    EXPECT_EQ(found.entries, count_fill(A, found.order));
-    EXPECT_LT(found.entries, 16.0 * A.rows);
-  }
-}
-
 TEST(LuCost, IsThatOfDenseEliminationForAFullMatrix) {
-  Entries A{9, 9, {}};
-  for (int k = 0; k < 81; ++k) A.add(k / 9, k % 9, k / 9 == k % 9 ? 9 : 1);
-  const LuCost cost = lu_cost(distribute<double>(Executor::reference(), A));
-  EXPECT_EQ(cost.flops, 2 * 9 * 9 * 9 / 3 - (9 * 9 * 3 + 9) / 6);
-  EXPECT_GE(cost.bytes, 81 * sizeof(double));
+  constexpr int n = 300;  // Too wide for band storage.
+  Entries A{n, n, {}};
+  for (int k = 0; k < n * n; ++k) A.add(k / n, k % n, k / n == k % n ? n : 1);
+  const double symmetric_flops = analyse_lu(distribute<double>(Executor::reference(), A)).cost.flops;
+  A.add(0, 1, 1);
+  const LuCost cost = analyse_lu(distribute<double>(Executor::reference(), A)).cost;
+  EXPECT_EQ(cost.flops, 2 * n * n * n / 3 - (n * n * 3 + n) / 6);
+  EXPECT_EQ(symmetric_flops, cost.flops / 2);
+  EXPECT_GE(cost.bytes, n * n * sizeof(double));
   EXPECT_TRUE(cost.fits);
-}
-
-TEST(SuperLu, RefusesFactorsThatCannotFit) {
-  const Csr<double> B = whole_block<double>(diffusion({.nx = 5}));
-  EXPECT_TRUE(refuses<ResourceError>([&] { SuperLu<double>(B, 3e9); }, {"32-bit"}));
-  ASSERT_GT(SuperLu<double>(B, 9).smallest_pivot(), 1);
-  rlimit before{};
-  ASSERT_EQ(getrlimit(RLIMIT_DATA, &before), 0);
-  const rlimit tight{std::min<rlim_t>(rlim_t{8} << 30, before.rlim_max), before.rlim_max};
-  ASSERT_EQ(setrlimit(RLIMIT_DATA, &tight), 0);
-  EXPECT_TRUE(refuses<ResourceError>([&] { SuperLu<double>(B, 9e8); }, {"MiB are free"}));
-  setrlimit(RLIMIT_DATA, &before);
 }
 
 LINDEN_SUITE_ON_EACH_EXECUTOR(Fallback);
@@ -156,7 +85,7 @@ TEST_P(Fallback, AnUpdateFollowsValuesThatChangeTheMatching) {
     const auto M = precondition(spread<double>(executor(), A), name);
     for (const double shift : {1.0, -2.0}) {
       const auto after = spread<double>(executor(), A.shifted(shift));
-      ASSERT_TRUE(M->update(after));
+      M->setup(after, Reuse::pattern);
       EXPECT_EQ(applied(*M, after.layout(), r), applied(after, name, r)) << name;
     }
   }

@@ -1,4 +1,4 @@
-#include "solve/ginkgo.hpp"
+#include "solve/config/ginkgo.hpp"
 
 #include "support/executors.hpp"
 #include "support/solving.hpp"

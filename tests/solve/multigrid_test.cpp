@@ -2,9 +2,9 @@
 
 #include "core/hash.hpp"
 #include "exec/emulated/emulator.hpp"
-#include "solve/multigrid/dense_inverse.hpp"
-#include "solve/multigrid/prolongation.hpp"
-#include "solve/registry.hpp"
+#include "solve/amg/coarsening/prolongators.hpp"
+#include "solve/amg/dense_inverse.hpp"
+#include "solve/config/registry.hpp"
 #include "support/elasticity.hpp"
 #include "support/executors.hpp"
 #include "support/solving.hpp"
@@ -38,13 +38,14 @@ TEST_P(MultigridCycle, EveryCycleAndSmootherConverges) {
 
 TEST(Multigrid, CyclesStayOnTheDevice) {
   const Executor device = emulated::make_executor();
-  const System<double> system(local_matrix(device, whole_block<double>(diffusion({.nx = 30, .ny = 30}))));
+  const LinearSystem<double> system(
+      local_matrix(device, whole_block<double>(diffusion({.nx = 30, .ny = 30}))));
   const Vector<double> r(system.layout(), 1.0);
   Vector<double> z(system.layout());
   for (const std::string options :
        {R"("cycle": "v")", R"("coarsening": "pairwise")", R"("smoother": "gauss_seidel")"}) {
-    const auto M = make_preconditioner(
-        system, Json::parse(R"({"type": "multigrid", "coarse_rows": 10, )" + options + "}"));
+    const auto M =
+        make_component(Json::parse(R"({"type": "multigrid", "coarse_rows": 10, )" + options + "}"), system);
     const emulated::Activity before = emulated::activity(device);
     M->apply(r, z);
     const emulated::Activity after = emulated::activity(device);
@@ -64,6 +65,56 @@ TEST(Multigrid, IterationsHardlyGrowWithTheSize) {
     EXPECT_TRUE(solves<double>(cpu(), A, multigrid(), 14));
     EXPECT_TRUE(solves<double>(cpu(), A, multigrid(R"("coarsening": "classical")"), 14));
     EXPECT_TRUE(solves<double>(cpu(), A, multigrid(R"("coarsening": "pairwise")", "auto"), 18));
+  }
+}
+
+TEST(Multigrid, ANonGalerkinLevelIsSparserAndCostsFewSteps) {
+  const Entries A = diffusion({.nx = 18, .ny = 17, .nz = 16, .conductivity = [](GlobalIndex cell, int) {
+                                 return 1 + 3 * noise(cell);
+                               }});
+  const std::string approximate = multigrid(R"("galerkin": false)");
+  for_each_scalar([&]<class T>(T) { EXPECT_TRUE(solves<T>(cpu(), A, approximate, 16)); });
+  EXPECT_TRUE(solves<double>(cpu(), A.scaled(-1e10), approximate, 16));
+
+  const auto complexity = [&](const Entries& entries, bool galerkin) {
+    const LinearSystem<double> system(local_matrix(cpu(), whole_block<double>(entries)));
+    const Json options = Json::object({{"type", "multigrid"}, {"galerkin", galerkin}});
+    const std::string summary = make_component(options, system)->summary();
+    return std::stod(summary.substr(summary.find(" with ") + 6));
+  };
+  EXPECT_LT(complexity(A, false), complexity(A, true));
+  const Entries layered = diffusion({.nx = 14, .ny = 14, .nz = 14, .conductivity = [](GlobalIndex, int axis) {
+                                       return axis == 2 ? 1000.0 : 1.0;
+                                     }});
+  EXPECT_EQ(complexity(layered, false), complexity(layered, true));
+}
+
+TEST(Multigrid, ProlongatorKeepsConstantsInShortRowsAndInHubs) {
+  constexpr LocalIndex n = 700;
+  Entries star{n, n, {}};
+  for (LocalIndex i = 1; i < n; ++i) {
+    for (const LocalIndex j : {0, i - 1}) {
+      const double weight = 1 + noise(i + j);
+      star.add(i, j, -weight), star.add(j, i, -weight), star.add(i, i, weight), star.add(j, j, weight);
+    }
+  }
+  const GhostedCsr<double> A = to_ghosted(local_matrix(cpu(), whole_block<double>(star)));
+  HostVector<GlobalIndex> roots(n);
+  for (LocalIndex i = 0; i < n; ++i) roots[i] = i / 7 * 7;
+  const CoarseNodes aggregates = number_coarse_nodes(std::move(roots), *A.halo, n);
+  const HostVector<double> D = diagonal(A.block);
+  const Csr<double> P = smoothed_prolongator<double>(A, D, nullptr, aggregates, 0.6).block;
+  for (LocalIndex i = 0; i < n; ++i) {
+    std::vector<double> wanted(n / 7);
+    wanted[i / 7] = 1;
+    for (Offset k = A.block.begin(i); k < A.block.end(i); ++k)
+      wanted[A.block.index(k) / 7] -= 0.6 * A.block.value(k) / D[i];
+    double sum = 0;
+    for (LocalIndex j = 0; j < n / 7; ++j) {
+      ASSERT_NEAR(P.at(i, j), wanted[j], 1e-6) << i << ", " << j;
+      sum += P.at(i, j);
+    }
+    ASSERT_NEAR(sum, 1, 1e-13) << i;
   }
 }
 
@@ -101,7 +152,7 @@ TEST(Multigrid, CopesWithStretchedBilinearElements) {
 
 TEST(Multigrid, TurnsClassicalWhereAggregationIsWeak) {
   const auto coarsening = [](const Entries& A) {
-    return make_preconditioner(System<double>(distribute<double>(cpu(), A)), "multigrid")->summary();
+    return make_component("multigrid", LinearSystem<double>(distribute<double>(cpu(), A)))->summary();
   };
   const auto rough = [](GlobalIndex cell, int) { return std::pow(1e6, noise(cell)); };
   EXPECT_TRUE(coarsening(diffusion({.nx = 60, .ny = 60})).starts_with("aggregation coarsening"));
@@ -111,7 +162,7 @@ TEST(Multigrid, TurnsClassicalWhereAggregationIsWeak) {
 }
 
 TEST(Multigrid, ClassicalWeightsStayBoundedOnAMatrixUnlikeDiffusion) {
-  const Joined<double> A = join(distribute<double>(cpu(), cantilever(12, 5, 5).stiffness));
+  const GhostedCsr<double> A = to_ghosted(distribute<double>(cpu(), cantilever(12, 5, 5).stiffness));
   const Strength strength = find_strength<double>(A, diagonal(A.block), 1, Measure::directed, 0.25);
   const Csr<double> P =
       extended_interpolation(A, strength, number_coarse_nodes(split_pmis(strength), *A.halo, 1), 4).block;
@@ -153,10 +204,11 @@ TEST(Multigrid, RigidMotionsMakeElasticityEasy) {
     const Truss truss = dimensions == 2 ? cantilever(120, 12, 1) : cantilever(36, 6, 6);
     const Matrix<double> A = distribute<double>(cpu(), truss.stiffness);
     const Vector<double> b(A.layout(), 1.0);
+    Json options = Json::parse(multigrid()).set("tolerance", 1e-7);
+    options.assign("preconditioner.recover_modes=never");
     const auto iterations = [&](const SolverHints<double>& hints) {
       Vector<double> x(A.layout(), 0.0);
-      const Result result =
-          make_solver(A, Json::parse(multigrid()).set("tolerance", 1e-7), hints)->solve(b, x);
+      const Result result = make_solver(A, options, hints)->solve(b, x);
       EXPECT_TRUE(result.converged()) << result;
       return result.iterations;
     };
@@ -189,13 +241,13 @@ TEST(Multigrid, CycleIsHermitian) {
   Entries entries = diffusion({.nx = 30, .ny = 30});
   for (auto& [row, column, value] : entries.list)
     value *= std::polar(1.0, 0.002 * static_cast<double>(row - column));
-  const System<T> system(distribute<T>(cpu(), entries));
+  const LinearSystem<T> system(distribute<T>(cpu(), entries));
   const Vector<T> u = distribute<T>(system.layout(), random_numbers<T>(900, 1)),
                   v = distribute<T>(system.layout(), random_numbers<T>(900, 2));
   for (const std::string options :
        {R"("cycle": "w")", R"("smoother": "gauss_seidel")", R"("coarsening": "classical")"}) {
-    const auto M = make_preconditioner(
-        system, Json::parse(R"({"type": "multigrid", "coarse_rows": 10, )" + options + "}"));
+    const auto M =
+        make_component(Json::parse(R"({"type": "multigrid", "coarse_rows": 10, )" + options + "}"), system);
     Vector<T> Mu(system.layout()), Mv(system.layout());
     M->apply(u, Mu);
     M->apply(v, Mv);

@@ -1,8 +1,8 @@
 // Solving on other ranks than those that hold the rows.
 
 #include "comm/where.hpp"
-#include "solve/ranks/partition.hpp"
-#include "solve/ranks/weights.hpp"
+#include "solve/driver/placement/partition.hpp"
+#include "solve/driver/placement/weights.hpp"
 #include "sparse/matrix_data.hpp"
 #include "sparse/redistribution.hpp"
 #include "support/elasticity.hpp"
@@ -17,8 +17,8 @@ Matrix<double> partitioned(const Entries& entries, Partition partition, const st
                            int block_size = 1) {
   const Matrix<double> A = distribute<double>(executor_named("cpu"), entries);
   const RowGraph graph{*data_of(A).owned.pattern(), *data_of(A).ghost.pattern(), *data_of(A).halo};
-  return Redistribution::to_ranks(A.layout(), executor_of(A.layout()), partition(graph, weights, block_size))
-      .move(A);
+  const Redistribution moves = Redistribution::to_ranks(A.layout(), partition(graph, weights, block_size));
+  return submatrix(A, moves, moves);
 }
 
 /// 1, 2, 3 and so on.

@@ -1,10 +1,11 @@
 
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
-#include "solve/precond/diagonal.hpp"
-#include "solve/precond/spectrum.hpp"
-#include "solve/precond/sweeps.hpp"
 #include "solve/preconditioning.hpp"
+#include "solve/relax/diagonal.hpp"
+#include "solve/relax/runs.hpp"
+#include "solve/relax/spectrum.hpp"
+#include "solve/relax/sweeps.hpp"
 #include "sparse/matrix_data.hpp"
 
 namespace linden::test {
@@ -31,6 +32,32 @@ Entries growing_blocks(int count) {
     }
   }
   return A;
+}
+
+void expect_valid_schedules(const Csr<double>& A) {
+  for (const Uplo uplo : {Uplo::lower, Uplo::upper}) {
+    for (const LevelSchedule& schedule :
+         {LevelSchedule::for_threads(*A.pattern(), uplo), LevelSchedule::for_device(*A.pattern(), uplo)}) {
+      ASSERT_EQ(schedule.rows.size(), A.rows());
+      ASSERT_GE(schedule.tasks.size(), schedule.stages.size());
+      const HostVector<LocalIndex> place = invert(schedule.rows);
+      int faults = 0;
+      for (int stage = 0; stage < schedule.stage_count(); ++stage) {
+        const LocalIndex stage_start = schedule.tasks[schedule.stages[stage]];
+        for (int task = schedule.stages[stage]; task < schedule.stages[stage + 1]; ++task) {
+          for (LocalIndex k = schedule.tasks[task]; k < schedule.tasks[task + 1]; ++k) {
+            faults += place[schedule.rows[k]] != k;
+            const auto [begin, end] = entries_in(uplo, *A.pattern(), schedule.rows[k]);
+            for (Offset at = begin; at < end; ++at) {
+              const LocalIndex needed = place[A.index(at)];
+              faults += needed >= k || (needed >= stage_start && needed < schedule.tasks[task]);
+            }
+          }
+        }
+      }
+      EXPECT_EQ(faults, 0);
+    }
+  }
 }
 
 }  // namespace
@@ -108,7 +135,7 @@ TEST_P(OneLevel, AnUpdateGivesWhatAFreshSetUpGives) {
   for (const std::string_view name : std::initializer_list<std::string_view>{
            "gauss_seidel", "ilu0", "ic0", coloured_sweeps, coloured_ilu0, coloured_ic0}) {
     const auto M = precondition(before, name);
-    ASSERT_TRUE(M->update(after));
+    M->setup(after, Reuse::pattern);
     EXPECT_EQ(applied(*M, after.layout(), r), applied(after, name, r)) << name;
   }
 }
@@ -116,7 +143,7 @@ TEST_P(OneLevel, AnUpdateGivesWhatAFreshSetUpGives) {
 TEST_P(OneLevel, SweepsSolveWithTheTriangles) {
   const Entries A = random_entries(37, 37, 6, 1).shifted(5);
   for_each_scalar([&]<class T>(T) {
-    const System<T> system = alone<T>(executor(), A);
+    const LinearSystem<T> system = alone<T>(executor(), A);
     const Sweeps<T> sweeps(executor(), data_of(system.matrix()).owned);
     const Numbers r = random_numbers<T>(A.rows, 2);
     Vector<T> z = distribute<T>(system.layout(), r);
@@ -165,49 +192,43 @@ TEST_P(OneLevel, TheSpectralBoundIsSafeAndTighterThanGershgorins) {
   for (int i = 1; i < 41; ++i) A.add(0, i, 0.125), A.add(i, 0, 0.125);
   const double largest = 1 + 0.125 * std::sqrt(40.0);
   const auto system = spread<double>(executor(), A);
-  const double bound = spectral_bound<double>(system, inverse_diagonal(system.matrix()));
+  const double bound = spectral_bound<double>(stored_matrix(system), inverse_diagonal(system.matrix()));
   EXPECT_GE(bound, largest);
   EXPECT_LE(bound, 1.11 * largest);
 }
 
-TEST(Schedule, TakesEachRowOnceAndAfterThoseItNeeds) {
-  const ThreadScope threads(3);
-  const Csr<double> A = whole_block<double>(random_entries(20011, 20011, 5, 2));
-  for (const Half half : {Half::lower, Half::upper}) {
-    for (const Schedule& schedule :
-         {Schedule::for_threads(*A.pattern(), half), Schedule::for_device(*A.pattern(), half)}) {
-      ASSERT_EQ(schedule.rows.size(), A.rows());
-      ASSERT_GT(schedule.tasks.size(), schedule.stages.size());
-      const HostVector<LocalIndex> place = invert(schedule.rows);
-      int faults = 0;
-      for (int stage = 0; stage < schedule.stage_count(); ++stage) {
-        const LocalIndex stage_start = schedule.tasks[schedule.stages[stage]];
-        for (int task = schedule.stages[stage]; task < schedule.stages[stage + 1]; ++task) {
-          for (LocalIndex k = schedule.tasks[task]; k < schedule.tasks[task + 1]; ++k) {
-            faults += place[schedule.rows[k]] != k;
-            const auto [begin, end] = entries_in(half, *A.pattern(), schedule.rows[k]);
-            for (Offset at = begin; at < end; ++at) {
-              const LocalIndex needed = place[A.index(at)];
-              faults += needed >= k || (needed >= stage_start && needed < schedule.tasks[task]);
-            }
-          }
-        }
-      }
-      EXPECT_EQ(faults, 0);
-    }
+TEST(LevelSchedule, TakesEachRowOnceAndAfterThoseItNeeds) {
+  const Csr<double> scattered = whole_block<double>(random_entries(30011, 30011, 5, 2));
+  const Csr<double> grid = whole_block<double>(diffusion({.nx = 300, .ny = 8, .nz = 8}));
+  for (const int count : {3, 16}) {
+    const ThreadScope threads(count);
+    expect_valid_schedules(scattered);
+    expect_valid_schedules(grid);
+    const LevelSchedule shared = LevelSchedule::for_threads(*scattered.pattern(), Uplo::lower);
+    EXPECT_GT(shared.tasks.size(), shared.stages.size());
   }
 }
 
-TEST(Schedule, NeedsTwoStagesForAColouredGridAndOneForAChain) {
-  const Csr<double> grid = whole_block<double>(diffusion({.nx = 11, .ny = 9}));
-  const Csr<double> coloured = Renumbering(*grid.pattern(), Ordering::colours)(grid);
-  EXPECT_EQ(Schedule::for_device(*coloured.pattern(), Half::lower).stage_count(), 2);
-  EXPECT_EQ(
-      Schedule::for_device(*whole_block<double>(diffusion({.nx = 99})).pattern(), Half::upper).stage_count(),
-      1);
+TEST(LevelSchedule, ManyThreadsFindTheLinesOfAGrid) {
+  const ThreadScope threads(16);
+  const Csr<double> grid = whole_block<double>(diffusion({.nx = 40, .ny = 20, .nz = 15}));
+  for (const Uplo uplo : {Uplo::lower, Uplo::upper}) {
+    const Runs runs = runs_for_threads(*grid.pattern(), uplo);
+    ASSERT_EQ(runs.level.size(), 20 * 15);
+    for (LocalIndex line = 0; line < 20 * 15; ++line) EXPECT_EQ(runs.level[line], line % 20 + line / 20);
+  }
 }
 
-TEST(Schedule, TheThreadCountDoesNotChangeABit) {
+TEST(LevelSchedule, NeedsTwoStagesForAColouredGridAndOneForAChain) {
+  const Csr<double> grid = whole_block<double>(diffusion({.nx = 11, .ny = 9}));
+  const Csr<double> coloured = Renumbering(*grid.pattern(), Ordering::colours)(grid);
+  EXPECT_EQ(LevelSchedule::for_device(*coloured.pattern(), Uplo::lower).stage_count(), 2);
+  EXPECT_EQ(LevelSchedule::for_device(*whole_block<double>(diffusion({.nx = 99})).pattern(), Uplo::upper)
+                .stage_count(),
+            1);
+}
+
+TEST(LevelSchedule, TheThreadCountDoesNotChangeABit) {
   const Entries A = diffusion({.nx = 100, .ny = 24, .nz = 24});
   const auto system = alone<double>(executor_named("cpu"), A);
   const Vector<double> r = noise_vector<double>(system.layout());

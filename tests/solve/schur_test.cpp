@@ -4,31 +4,7 @@
 namespace linden::test {
 namespace {
 
-/// Stokes flow on a staggered n × n grid with an open top and right. A cell's unknowns are the
-/// velocities through those two faces and its pressure: side by side if `interleaved`, else with
-/// all pressures last.
-Entries stokes(int n, bool interleaved = false) {
-  const GlobalIndex cells = n * n;
-  const auto unknown = [&](GlobalIndex cell, int field) {
-    return interleaved ? 3 * cell + field : field * cells + cell;
-  };
-  Entries A{3 * cells, 3 * cells, {}};
-  for (int axis = 0; axis < 2; ++axis) {
-    for (const auto& [i, j, value] : diffusion({.nx = n, .ny = n}).list)
-      A.add(unknown(i, axis), unknown(j, axis), value);
-    const auto couple = [&](GlobalIndex face, GlobalIndex cell, double value) {
-      A.add(unknown(face, axis), unknown(cell, 2), value),
-          A.add(unknown(cell, 2), unknown(face, axis), value);
-    };
-    for (GlobalIndex cell = 0; cell < cells; ++cell) {
-      couple(cell, cell, -1);
-      if ((axis == 0 ? cell % n : cell / n) + 1 < n) couple(cell, cell + (axis == 0 ? 1 : n), 1);
-    }
-  }
-  return A;
-}
-
-/// The same with a diagonal first block, for which the approximate complement is the true one.
+/// `stokes` with a diagonal first block, for which the approximate complement is the true one.
 Entries darcy(int n, bool interleaved = false) {
   Entries A = stokes(n, interleaved);
   const auto is_velocity = [&](GlobalIndex i) { return interleaved ? i % 3 < 2 : i < 2 * n * n; };

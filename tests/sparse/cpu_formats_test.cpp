@@ -2,10 +2,12 @@
 
 #include <random>
 
+#include "comm/launcher.hpp"
 #include "comm/where.hpp"
 #include "core/parallel.hpp"
 #include "exec/array.hpp"
-#include "sparse/formats/product.hpp"
+#include "sparse/entrywise.hpp"
+#include "sparse/spmv/format.hpp"
 #include "support/executors.hpp"
 #include "support/systems.hpp"
 
@@ -15,7 +17,7 @@ namespace {
 using kernels::Update;
 
 template <class T>
-Numbers run(const Executor& executor, const Product<T>& product, const Csr<T>& A, kernels::Operands<T> v) {
+Numbers run(const Executor& executor, const SpmvFormat<T>& product, const Csr<T>& A, kernels::Operands<T> v) {
   const auto random = [&](LocalIndex rows, int columns, int seed) {
     return distribute<T>(layout_on(executor, Communicator(), rows), random_numbers<T>(rows * columns, seed),
                          columns);
@@ -30,10 +32,10 @@ Numbers run(const Executor& executor, const Product<T>& product, const Csr<T>& A
 }
 
 template <class T>
-void expect_reference_answers(const Executor& executor, const Product<T>& product, const Csr<T>& A) {
+void expect_reference_answers(const Executor& executor, const SpmvFormat<T>& product, const Csr<T>& A) {
   SCOPED_TRACE(product.name());
   const Executor& reference = executor_named("reference");
-  const auto plain = make_product(reference, A, {});
+  const auto plain = make_spmv_format(reference, A, {});
   std::vector<kernels::Operands<T>> updates{
       {}, {.update = Update::add}, {.update = Update::residual}, {.columns = 3}};
   if (A.rows() == A.columns()) {
@@ -49,7 +51,7 @@ void expect_reference_answers(const Executor& executor, const Product<T>& produc
   const Numbers x = random_numbers<T>(A.rows(), 5);
   const Vector<T> in = distribute<T>(layout, x);
   Vector<T> out(layout);
-  const Array<Wide<T>> xy(executor, 1);
+  const Array<Accumulator<T>> xy(executor, 1);
   if (!product.apply_dot({.x = in.data(), .y = out.data()}, xy.data(), nullptr)) return;
   const Numbers y = gather(out);
   Number wanted = 0;
@@ -61,10 +63,20 @@ void expect_reference_answers(const Executor& executor, const Product<T>& produc
 /// Returns the name of the product in double precision.
 std::string check(const Executor& executor, const Entries& entries, const StorageOptions& options) {
   const Csr<double> A = whole_block<double>(entries);
-  const auto product = make_product(executor, A, options);
+  const auto product = make_spmv_format(executor, A, options);
   expect_reference_answers(executor, *product, A);
-  if (const auto narrow = product->narrowed()) expect_reference_answers(executor, *narrow, convert<float>(A));
-  return product->name();
+  if (const auto narrow = product->in_low_precision())
+    expect_reference_answers(executor, *narrow, convert<float>(A));
+  // The factors keep a symmetric matrix so. Only slices that share their values must be made anew.
+  const Csr<double> next =
+      map_entries(A, [](LocalIndex i, LocalIndex j, double value) { return value * (2 + (i + j) % 5); });
+  const std::string name = product->name();
+  if (product->refresh(next)) {
+    expect_reference_answers(executor, *product, next);
+  } else {
+    EXPECT_TRUE(options.compress && name.starts_with("sliced")) << name;
+  }
+  return name;
 }
 
 void check_all(const Executor& executor, const Entries& entries) {
@@ -72,8 +84,8 @@ void check_all(const Executor& executor, const Entries& entries) {
     const Csr<T> A = whole_block<T>(is_complex<T> ? entries.scaled({1, 0.5}) : entries);
     std::string last;
     for (const Format format :
-         {Format::automatic, Format::coo, Format::sliced, Format::csr, Format::diagonal, Format::blocked}) {
-      const auto product = make_product(executor, A, {.format = format});
+         {Format::automatic, Format::coo, Format::sell, Format::csr, Format::dia, Format::bsr}) {
+      const auto product = make_spmv_format(executor, A, {.format = format});
       if (std::exchange(last, product->name()) != product->name())
         expect_reference_answers(executor, *product, A);
     }
@@ -106,8 +118,8 @@ class CpuFormats : public OnEachExecutor {
 
 std::vector<std::string> processor_levels() {
   std::vector<std::string> names = executor_names();
-  std::erase_if(names,
-                [](const std::string& name) { return !name.starts_with("cpu") || started_by_launcher(); });
+  std::erase_if(
+      names, [](const std::string& name) { return !name.starts_with("cpu") || JobLauncher::find().present; });
   return names;
 }
 
@@ -141,7 +153,7 @@ TEST_P(CpuFormats, RepeatedValuesAreStoredOnce) {
   EXPECT_EQ(check(executor(), A, {}), "sliced (implied columns, compressed)");
   EXPECT_EQ(check(executor(), A, {.compress = false}), "diagonal (half)");
   EXPECT_EQ(check(executor(), A, {.compress = false, .half = false}), "sliced (implied columns)");
-  EXPECT_LT(make_product(executor(), whole_block<double>(A), {})->bytes(), 4 * A.list.size());
+  EXPECT_LT(make_spmv_format(executor(), whole_block<double>(A), {})->bytes(), 4 * A.list.size());
 }
 
 TEST_P(CpuFormats, OneUnequalPairPreventsHalfStorage) {
@@ -150,7 +162,7 @@ TEST_P(CpuFormats, OneUnequalPairPreventsHalfStorage) {
   for (const GlobalIndex row : {5, 3000, 8000}) {
     Entries A = symmetric;
     A.add(row, row + 37 * 19, 1e-15);
-    EXPECT_EQ(check(executor(), A, {.format = Format::diagonal}), "diagonal");
+    EXPECT_EQ(check(executor(), A, {.format = Format::dia}), "diagonal");
   }
   Entries blocks = in_blocks(uneven_diffusion(9, 8, 7), 3, 3);
   blocks.add(700, 701, 1e-13);
@@ -170,9 +182,9 @@ TEST_P(CpuFormats, DenseBlocksAreFound) {
 }
 
 TEST_P(CpuFormats, ColumnsTakeTheBitsThatTheyNeed) {
-  EXPECT_EQ(check(executor(), random_entries(6000, 65536, 20, 1), {.format = Format::sliced}),
+  EXPECT_EQ(check(executor(), random_entries(6000, 65536, 20, 1), {.format = Format::sell}),
             "sliced (16-bit columns)");
-  EXPECT_EQ(check(executor(), random_entries(700, 90000, 20, 1), {.format = Format::sliced}),
+  EXPECT_EQ(check(executor(), random_entries(700, 90000, 20, 1), {.format = Format::sell}),
             "sliced (32-bit columns)");
 }
 

@@ -1,7 +1,7 @@
 #include <limits>
 
 #include "exec/array.hpp"
-#include "sparse/formats/gpu/product.hpp"
+#include "sparse/spmv/format.hpp"
 #include "support/executors.hpp"
 #include "support/systems.hpp"
 
@@ -15,7 +15,7 @@ INSTANTIATE_TEST_SUITE_P(, GpuFormats, testing::ValuesIn(device_names()),
                          [](const auto& instance) { return instance.param; });
 GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(GpuFormats);
 
-constexpr Format formats[] = {Format::automatic, Format::csr, Format::coo, Format::sliced};
+constexpr Format formats[] = {Format::automatic, Format::csr, Format::coo, Format::sell};
 
 template <class T>
 Array<T> on_device(const Executor& executor, const Numbers& numbers) {
@@ -60,11 +60,11 @@ Entries skewed_rows() {
 
 /// Checks one update against the plain kernel.
 template <class T>
-void check_update(const Executor& executor, const Product<T>& product, const Csr<T>& A,
+void check_update(const Executor& executor, const SpmvFormat<T>& product, const Csr<T>& A,
                   kernels::Operands<T> v) {
   v.x_stride = A.columns() + 3;
   v.y_stride = A.rows();
-  const auto result_on = [&](const Executor& where, const Product<T>& how) {
+  const auto result_on = [&](const Executor& where, const SpmvFormat<T>& how) {
     const Array<T> x = on_device<T>(where, random_numbers<T>(v.x_stride * v.columns, 1)),
                    y = on_device<T>(where, random_numbers<T>(v.y_stride * v.columns, 2)),
                    b = on_device<T>(where, random_numbers<T>(A.rows(), 3)),
@@ -75,7 +75,7 @@ void check_update(const Executor& executor, const Product<T>& product, const Csr
   };
   const Executor& oracle = executor_named("reference");
   EXPECT_LE(relative_error(result_on(executor, product),
-                           result_on(oracle, *make_product(oracle, A, {.format = Format::csr}))),
+                           result_on(oracle, *make_spmv_format(oracle, A, {.format = Format::csr}))),
             50 * epsilon<T>)
       << product.name() << ", update " << static_cast<int>(v.update) << ", " << v.columns << " columns";
 }
@@ -84,7 +84,7 @@ template <class T>
 void check_formats(const Executor& executor, const Entries& entries, bool every_update) {
   const Csr<T> A = whole_block<T>(entries);
   for (const Format format : formats) {
-    const auto product = make_gpu_product(executor, A, {.format = format});
+    const auto product = make_spmv_format(executor, A, {.format = format});
     check_update(executor, *product, A, {.update = Update::assign});
     if (!every_update) continue;
     check_update(executor, *product, A, {.update = Update::add, .columns = 5});
@@ -114,7 +114,7 @@ TEST_P(GpuFormats, SlicesTakeTheShortestIndicesThatReach) {
   const auto index_bytes = [&](const Entries& entries) {
     check_formats<double>(executor(), entries, false);
     const Csr<double> A = whole_block<double>(entries);
-    const auto product = make_gpu_product(executor(), A, {.format = Format::sliced, .compress = false});
+    const auto product = make_spmv_format(executor(), A, {.format = Format::sell, .compress = false});
     return static_cast<double>(product->bytes()) / static_cast<double>(A.nonzeros()) - sizeof(double);
   };
   EXPECT_LT(index_bytes(diffusion({.nx = 64, .ny = 40})), 0.3);
@@ -131,13 +131,13 @@ TEST_P(GpuFormats, ThreadsConvertSlicesOfAllKindsTogether) {
     if (row / 32 % 3 == 2) A.add(row, 89999 - row % 13, 0.25);
   }
   const Csr<double> block = whole_block<double>(A);
-  check_update(executor(), *make_gpu_product(executor(), block, {.format = Format::sliced}), block, {});
+  check_update(executor(), *make_spmv_format(executor(), block, {.format = Format::sell}), block, {});
 }
 
 TEST_P(GpuFormats, CompressionSharesValuesAndChangesNoBit) {
   const Csr<double> A = whole_block<double>(diffusion({.nx = 64, .ny = 40}));
-  const auto plain = make_gpu_product(executor(), A, {.format = Format::sliced, .compress = false}),
-             compressed = make_gpu_product(executor(), A, {.format = Format::sliced});
+  const auto plain = make_spmv_format(executor(), A, {.format = Format::sell, .compress = false}),
+             compressed = make_spmv_format(executor(), A, {.format = Format::sell});
   EXPECT_EQ(compressed->name(), "sliced (compressed)");
   EXPECT_LT(compressed->bytes(), plain->bytes() / 8);
   const Array<double> x = on_device<double>(executor(), random_numbers<double>(A.rows(), 1)),
@@ -149,14 +149,14 @@ TEST_P(GpuFormats, CompressionSharesValuesAndChangesNoBit) {
 
 TEST_P(GpuFormats, AreChosenFromTheRowLengths) {
   const auto chosen = [&](const Entries& A, Format format = Format::automatic) {
-    return make_gpu_product(executor(), whole_block<double>(A), {.format = format, .compress = false})
+    return make_spmv_format(executor(), whole_block<double>(A), {.format = format, .compress = false})
         ->name();
   };
   EXPECT_EQ(chosen(diffusion({.nx = 20, .ny = 20})), "sliced");
   EXPECT_EQ(chosen(random_entries(300, 300, 40, 1)), "csr");
   EXPECT_EQ(chosen(skewed_rows()), "csr (balanced)");
-  EXPECT_EQ(chosen(skewed_rows(), Format::sliced), "csr (balanced)");
-  EXPECT_EQ(chosen(diffusion({.nx = 20}), Format::blocked), "csr");
+  EXPECT_EQ(chosen(skewed_rows(), Format::sell), "csr (balanced)");
+  EXPECT_EQ(chosen(diffusion({.nx = 20}), Format::bsr), "csr");
 }
 
 TEST_P(GpuFormats, PaddingDoesNotSpreadANumberThatIsNotFinite) {
@@ -166,7 +166,7 @@ TEST_P(GpuFormats, PaddingDoesNotSpreadANumberThatIsNotFinite) {
     numbers[0] = numbers[9] = std::numeric_limits<double>::infinity();
     const Array<double> x = on_device<double>(executor(), numbers), y(executor(), 72);
     for (const Format format : formats) {
-      make_gpu_product(executor(), A, {.format = format})->apply({.x = x.data(), .y = y.data()});
+      make_spmv_format(executor(), A, {.format = format})->apply({.x = x.data(), .y = y.data()});
       const Numbers found = on_host(executor(), y);
       for (LocalIndex row = 0; row < 72; ++row)
         EXPECT_EQ(is_finite(found[row]), A.at(row, 0) == 0 && A.at(row, 9) == 0);
@@ -180,9 +180,9 @@ TEST_P(GpuFormats, FuseTheDotProduct) {
     const Csr<T> A = whole_block<T>(entries);
     const Numbers numbers = random_numbers<T>(700, 1);
     const Array<T> x = on_device<T>(executor(), numbers), y(executor(), 700), z(executor(), 700);
-    const Array<Wide<T>> result(executor(), 1), mirror(executor(), 1, Memory::pinned);
-    for (const Format format : {Format::csr, Format::sliced}) {
-      const auto product = make_gpu_product(executor(), A, {.format = format});
+    const Array<Accumulator<T>> result(executor(), 1), mirror(executor(), 1, Memory::pinned);
+    for (const Format format : {Format::csr, Format::sell}) {
+      const auto product = make_spmv_format(executor(), A, {.format = format});
       ASSERT_TRUE(product->apply_dot({.x = x.data(), .y = y.data()}, result.data(), mirror.data()));
       product->apply({.x = x.data(), .y = z.data()});
       const Numbers found = on_host(executor(), y);
@@ -199,7 +199,7 @@ TEST_P(GpuFormats, NarrowOnTheDevice) {
   for (const Entries& A : {convection(12, 3), skewed_rows()}) {
     for (const Format format : formats) {
       const auto narrow =
-          make_gpu_product(executor(), whole_block<double>(A), {.format = format})->narrowed();
+          make_spmv_format(executor(), whole_block<double>(A), {.format = format})->in_low_precision();
       check_update(executor(), *narrow, whole_block<float>(A), {});
     }
   }

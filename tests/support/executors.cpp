@@ -4,6 +4,7 @@
 #include <map>
 #include <sstream>
 
+#include "comm/launcher.hpp"
 #include "exec/cpu/levels.hpp"
 #include "exec/emulated/emulator.hpp"
 
@@ -25,7 +26,7 @@ std::vector<std::string> executor_names() {
     return names;
   }
   names = {"reference", "cpu", "emulated"};
-  if (started_by_launcher()) return names;
+  if (JobLauncher::find().present) return names;
   names.emplace_back("emulated_64");
   const std::vector<std::string_view> levels = simd_levels();
   for (std::size_t k = 1; k < levels.size(); ++k) names.push_back("cpu_" + std::string(levels[k]));

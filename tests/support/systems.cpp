@@ -114,6 +114,27 @@ Entries convection(int n, double peclet) {
   return A;
 }
 
+Entries stokes(int n, bool interleaved) {
+  const GlobalIndex cells = n * n;
+  const auto unknown = [&](GlobalIndex cell, int field) {
+    return interleaved ? 3 * cell + field : field * cells + cell;
+  };
+  Entries A{3 * cells, 3 * cells, {}};
+  for (int axis = 0; axis < 2; ++axis) {
+    for (const auto& [i, j, value] : diffusion({.nx = n, .ny = n}).list)
+      A.add(unknown(i, axis), unknown(j, axis), value);
+    const auto couple = [&](GlobalIndex face, GlobalIndex cell, double value) {
+      A.add(unknown(face, axis), unknown(cell, 2), value);
+      A.add(unknown(cell, 2), unknown(face, axis), value);
+    };
+    for (GlobalIndex cell = 0; cell < cells; ++cell) {
+      couple(cell, cell, -1);
+      if ((axis == 0 ? cell % n : cell / n) + 1 < n) couple(cell, cell + (axis == 0 ? 1 : n), 1);
+    }
+  }
+  return A;
+}
+
 Entries random_entries(GlobalIndex rows, GlobalIndex columns, int longest, std::uint64_t seed) {
   std::mt19937_64 random(seed);
   Entries A{rows, columns, {}};

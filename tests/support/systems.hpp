@@ -42,6 +42,10 @@ struct Grid {
 Entries diffusion(const Grid& grid);
 /// Upwind differences on an n × n grid, for a circling flow with the given cell Péclet number.
 Entries convection(int n, double peclet);
+/// Stokes flow on a staggered n × n grid with an open top and right. A cell's unknowns are the
+/// velocities through those two faces and its pressure: side by side if `interleaved`, else with
+/// all pressures last.
+Entries stokes(int n, bool interleaved = false);
 /// Rows of 0 to `longest` entries at random places.
 Entries random_entries(GlobalIndex rows, GlobalIndex columns, int longest, std::uint64_t seed);
 

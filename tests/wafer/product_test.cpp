@@ -24,10 +24,10 @@ std::vector<double> random_vector(GlobalIndex size) {
   return real_parts(test::random_numbers<double>(size, 5));
 }
 
-Product product_on(const Csr<double>& A, std::span<const double> x, Grid grid, Pipeline pipeline,
-                   Mode mode = Mode::counted, const Machine& machine = {}) {
+SpmvResult product_on(const Csr<double>& A, std::span<const double> x, Grid grid, Pipeline pipeline,
+                      Mode mode = Mode::counted, const Machine& machine = {}) {
   const Plan plan = make_plan(*A.pattern(), machine, {pipeline}, grid);
-  Product product = multiply(A, x, machine, plan, mode);
+  SpmvResult product = multiply(A, x, machine, plan, mode);
   EXPECT_EQ(product.peak_pe_bytes, plan.bytes);
   return product;
 }
@@ -60,7 +60,7 @@ TEST(WaferProduct, BothPipelinesMultiplyAnyPattern) {
     const std::vector<double> wanted = real_parts(entries.times(x));
     for (const Grid grid : grids) {
       for (const Pipeline pipeline : {Pipeline::host, Pipeline::fabric}) {
-        const Product product = product_on(A, real_parts(x), grid, pipeline);
+        const SpmvResult product = product_on(A, real_parts(x), grid, pipeline);
         ASSERT_EQ(product.y.size(), wanted.size());
         for (std::size_t i = 0; i < wanted.size(); ++i)
           ASSERT_NEAR(product.y[i], wanted[i], 2e-5) << grid.name();
@@ -75,8 +75,8 @@ TEST(WaferProduct, CountingAgreesWithMessages) {
       const Csr<double> A = test::whole_block<double>(entries);
       const std::vector<double> x = random_vector(A.columns());
       for (const Grid grid : grids) {
-        const Product moved = product_on(A, x, grid, Pipeline::fabric, Mode::messages, machine);
-        const Product counted = product_on(A, x, grid, Pipeline::fabric, Mode::counted, machine);
+        const SpmvResult moved = product_on(A, x, grid, Pipeline::fabric, Mode::messages, machine);
+        const SpmvResult counted = product_on(A, x, grid, Pipeline::fabric, Mode::counted, machine);
         EXPECT_EQ(counted.y, moved.y);
         for (const Step step : {Step::spread, Step::sum})
           EXPECT_NEAR(counted.first[step], moved.first[step], 0.1 * moved.first[step]) << grid.name();
@@ -89,8 +89,8 @@ TEST(WaferProduct, ARowLongerThanAPeIsSplit) {
   const Csr<double> A = test::whole_block<double>(arrow(20'000));
   const std::vector<double> x = random_vector(A.columns());
   for (const Pipeline pipeline : {Pipeline::host, Pipeline::fabric})
-    EXPECT_LT(ExactProduct(A, x).error(product_on(A, x, {32, 32}, pipeline).y), 1e-6);
-  const Census buckets = Plan(*A.pattern(), {}, {Pipeline::host}, {32, 32}).buckets;
+    EXPECT_LT(ReferenceSpmv(A, x).error(product_on(A, x, {32, 32}, pipeline).y), 1e-6);
+  const BlockSizes buckets = Plan(*A.pattern(), {}, {Pipeline::host}, {32, 32}).buckets;
   for (int pe = 0; pe < 1024; ++pe) EXPECT_NEAR(buckets.entries.count(pe), A.nonzeros() / 1024.0, 1);
 }
 
@@ -98,7 +98,7 @@ TEST(WaferProduct, LongStreamsTakeWideIndices) {
   const Csr<double> A = test::whole_block<double>(test::diffusion({70'000}));
   const std::vector<double> x = random_vector(A.columns());
   for (const Grid grid : {Grid{1, 200}, Grid{200, 1}})
-    EXPECT_LT(ExactProduct(A, x).error(product_on(A, x, grid, Pipeline::fabric).y), 1e-6);
+    EXPECT_LT(ReferenceSpmv(A, x).error(product_on(A, x, grid, Pipeline::fabric).y), 1e-6);
 }
 
 TEST(WaferProduct, APatternInStepWithTheGridIsStillSpread) {
@@ -108,9 +108,9 @@ TEST(WaferProduct, APatternInStepWithTheGridIsStillSpread) {
   }
   const Csr<double> A = test::whole_block<double>(entries);
   const std::vector<double> x = random_vector(1024);
-  const Product product = product_on(A, x, {8, 8}, Pipeline::fabric);
+  const SpmvResult product = product_on(A, x, {8, 8}, Pipeline::fabric);
   EXPECT_LT(product.peak_pe_bytes, 12'000) << "dealt in turn, one PE would get all 16,384 entries";
-  EXPECT_LT(ExactProduct(A, x).error(product.y), 1e-6);
+  EXPECT_LT(ReferenceSpmv(A, x).error(product.y), 1e-6);
 }
 
 TEST(WaferProduct, ScalesWhatSinglePrecisionCannotHold) {
@@ -121,7 +121,7 @@ TEST(WaferProduct, ScalesWhatSinglePrecisionCannotHold) {
   entries.add(2, 2, 1e300);
   const Csr<double> A = test::whole_block<double>(entries);
   for (const Pipeline pipeline : {Pipeline::host, Pipeline::fabric}) {
-    const Product product = product_on(A, std::array{1e-200, 2e100, 0.0}, {2, 2}, pipeline);
+    const SpmvResult product = product_on(A, std::array{1e-200, 2e100, 0.0}, {2, 2}, pipeline);
     EXPECT_TRUE(product.scaled);
     EXPECT_NEAR(product.y[0], 3, 1e-6);
     EXPECT_NEAR(product.y[1], 2e-150, 1e-156);

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import operator
 import os
 from collections.abc import Mapping
 from typing import Any, TypeAlias
@@ -20,21 +19,11 @@ AnyMatrix: TypeAlias = Any
 Path: TypeAlias = str | os.PathLike[str]
 Scalar: TypeAlias = np.dtype[Any]
 
-NATIVE: dict[Scalar, tuple[type[_native._Matrix], type[_native._Solver]]] = {
-    np.dtype(np.float64): (_native.DoubleMatrix, _native.DoubleSolver),
-    np.dtype(np.float32): (_native.FloatMatrix, _native.FloatSolver),
-    np.dtype(np.complex128): (_native.ComplexMatrix, _native.ComplexSolver),
-}
-
 
 def context(backend: str = "cpu", threads: int | None = None) -> _native.Context:
     if not isinstance(backend, str):
         raise TypeError(f"backend must be a name, not {backend!r}")
-    if not isinstance(threads, int | np.integer | None):
-        raise TypeError(f"threads must be a whole number, not {threads!r}")
-    if threads is not None and not 0 <= threads < 2**31:
-        raise InputError(f"threads cannot be {threads}")
-    return _native.Context(backend, operator.index(threads or 0))
+    return _native.Context(backend, 0 if threads is None else whole_number("threads", threads))
 
 
 def require_numbers(name: str, dtype: Scalar) -> None:
@@ -63,18 +52,55 @@ def scalar_for(*dtypes: Scalar) -> Scalar:
 
 def flat(array: NDArray[Any], dtype: Any) -> NDArray[Any]:
     """Column after column; the array's own memory, if that is already so."""
-    return np.require(array.ravel(order="F"), dtype, ["C", "A"])
+    result = np.asarray(array.ravel(order="F"), dtype)
+    return result if result.flags.aligned else result.copy()
 
 
-def square(a: AnyMatrix) -> Any:
+def require_range(name: str, array: NDArray[Any], dtype: Scalar) -> None:
+    """Refuses a column that would overflow in single precision, or lose its digits."""
+    if dtype != np.float32 or array.dtype.kind not in "fc" or array.real.dtype.itemsize <= dtype.itemsize:
+        return
+    limits = np.finfo(np.float32)
+    for largest in np.atleast_1d(np.abs(array).max(axis=0)):
+        if 0 < largest < limits.tiny or limits.max < largest < np.inf:
+            raise InputError(
+                f"{name} has a size of {largest:.1e}, which the solver's {dtype} cannot hold; "
+                "scale it, or solve in float64"
+            )
+
+
+def vectors(name: str, given: ArrayLike, rows: int) -> NDArray[Any]:
+    """One or several columns."""
+    array = numbers(name, given)
+    if array.ndim not in (1, 2) or array.shape[0] != rows or array.size == 0:
+        raise InputError(f"{name} has shape {array.shape}, but A has {rows} rows")
+    return array
+
+
+def in_precision(name: str, array: NDArray[Any], dtype: Scalar) -> NDArray[Any]:
+    """As `flat`, but it never drops an imaginary part."""
+    if np.iscomplexobj(array) and dtype.kind != "c":
+        raise TypeError(f"{name} is complex, but the solver works in {dtype}")
+    return flat(array, dtype)
+
+
+def whole_number(name: str, value: object) -> int:
+    if not isinstance(value, int | np.integer):
+        raise TypeError(f"{name} must be a whole number, not {value!r}")
+    if not 0 <= value < 2**31:
+        raise InputError(f"{name} cannot be {value}")
+    return int(value)
+
+
+def sparse(name: str, a: AnyMatrix) -> Any:
     """In one of the sparse forms that the library takes, and checks, itself."""
     if not scipy.sparse.issparse(a):
         if hasattr(a, "matvec"):
-            raise TypeError("A must have entries; cg, gmres and bicgstab also take a LinearOperator")
-        a = numbers("A", a)
-    require_numbers("A", a.dtype)
-    if len(a.shape) != 2 or a.shape[0] != a.shape[1] or a.shape[0] == 0:
-        raise InputError(f"A has shape {a.shape}; it must be square, and not empty")
+            raise TypeError(f"{name} must have entries, so it cannot be a LinearOperator")
+        a = numbers(name, a)
+    require_numbers(name, a.dtype)
+    if len(a.shape) != 2:
+        raise InputError(f"{name} has shape {a.shape}; it must have two dimensions")
     if isinstance(a, np.ndarray):
         return scipy.sparse.csr_array(a.astype(scalar_for(a.dtype), copy=False))
     if a.format == "bsr":
@@ -82,21 +108,7 @@ def square(a: AnyMatrix) -> Any:
     return a if a.format in ("csr", "csc", "coo") else a.tocsr()
 
 
-def native_matrix(on: _native.Context, a: Any, dtype: Scalar) -> _native._Matrix:
-    """`a` comes from `square`."""
-    if a.dtype.kind == "c" and dtype.kind != "c":
-        raise TypeError(f"A is complex, but the solver works in {dtype}")
-    first, second, data = (a.row, a.col, a.data) if a.format == "coo" else (a.indptr, a.indices, a.data)
-    if first.dtype.kind not in "iu" or second.dtype.kind not in "iu":
-        raise TypeError(f"A's indices have dtypes {first.dtype} and {second.dtype}; they must be integers")
-    if a.format != "coo" and first.size > 0 and first[-1] >= 0:
-        second, data = second[: first[-1]], data[: first[-1]]  # SciPy allows spare room.
-    index = np.int32 if first.dtype == second.dtype == np.int32 else np.int64
-    arrays = flat(first, index), flat(second, index), flat(data, dtype)
-    return NATIVE[dtype][0].of(on, a.format, a.shape[0], *arrays)
-
-
-def to_json(name: str, value: Mapping[str, Any]) -> str:
+def to_json(name: str, value: Mapping[str, Any] | str) -> str:
     def plain(item: object) -> object:
         if isinstance(item, np.ndarray | np.generic):
             return item.tolist()

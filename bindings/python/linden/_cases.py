@@ -105,8 +105,8 @@ def _source(case: Case) -> tuple[str, bool]:
     raise TypeError(f"case must be a path or a dictionary, not {case!r}")
 
 
-def _unpack(picture: _native._Picture) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
-    text, points, dimension, cells, fields = picture
+def _unpack(solution: _native._NodalSolution) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    text, points, dimension, cells, fields = solution
     report = json.loads(text)
     for warning in report.get("warnings", []):
         warnings.warn(warning, stacklevel=3)

@@ -4,12 +4,11 @@ import os
 import warnings
 from typing import Any
 
-import numpy as np
-import scipy.sparse
 from numpy.typing import NDArray
 
 from linden import _arguments as arguments
 from linden import _native
+from linden._matrix import to_scipy
 
 
 def read(
@@ -20,14 +19,10 @@ def read(
     The keywords settle what a file leaves open, as the command's flags of those names do.
     """
     choices = symmetry, str(index_base), table
-    shape, offsets, columns, values, doubts = _native.read_matrix(
-        arguments.context(), os.fspath(path), *choices
-    )
+    native, doubts = _native.read_matrix(arguments.context(), os.fspath(path), *choices)
     for doubt in doubts:
         warnings.warn(doubt, stacklevel=2)
-    if columns.size < 2**31:
-        offsets = offsets.astype(np.int32)  # Or SciPy would widen the columns.
-    matrix = scipy.sparse.csr_array((values, columns, offsets), shape=shape)
+    matrix, shape = to_scipy(native), native.shape
     return matrix.toarray().ravel() if shape[1] == 1 < shape[0] else matrix
 
 

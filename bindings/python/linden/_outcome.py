@@ -1,10 +1,13 @@
 """How a solve ended."""
 
+import math
+import warnings
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
+from scipy.linalg import LinAlgWarning
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,10 @@ class Solution:
     """The method's estimate of the residual, at the start and after each iteration."""
     setup_seconds: float = field(repr=False)
     solve_seconds: float = field(repr=False)
+    error_estimate: float = math.nan
+    """Of ‖x - x*‖ / ‖x‖, where x* is the exact solution; NaN if none can be had."""
+    warnings: list[str] = field(default_factory=list, repr=False)
+    """Reasons to doubt an x that has converged. Each is also raised as a scipy.linalg.LinAlgWarning."""
 
     @property
     def converged(self) -> bool:
@@ -48,6 +55,15 @@ class ConvergenceError(np.linalg.LinAlgError):
 
 class ConvergenceWarning(RuntimeWarning):
     """A goal was missed, in a function that must return as SciPy's does."""
+
+
+def hand_over(solution: Solution, check: bool) -> Solution:
+    """Raises its warnings, and with `check` its failure."""
+    for text in solution.warnings:
+        warnings.warn(text, LinAlgWarning, stacklevel=3)
+    if check and not solution.converged:
+        raise ConvergenceError(describe_failure(solution), solution)
+    return solution
 
 
 def describe_failure(solution: Solution) -> str:

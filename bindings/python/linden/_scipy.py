@@ -1,6 +1,6 @@
-"""Replacements for the functions of scipy.sparse.linalg, with their signatures."""
+"""Replacements for the iterative solvers of scipy.sparse.linalg, with their signatures."""
 
-import inspect
+import sys
 import warnings
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from linden import _arguments as arguments
 from linden._arguments import AnyMatrix
+from linden._matrix import is_matrix_free, square
 from linden._native import InputError
-from linden._outcome import ConvergenceError, ConvergenceWarning, describe_failure
-from linden._solver import Solver, solve
+from linden._outcome import ConvergenceWarning, Solution, describe_failure
+from linden._solver import Solver
 
 Answer: TypeAlias = tuple[NDArray[Any], int]
 Watcher: TypeAlias = Callable[[Any], object]
@@ -67,24 +68,14 @@ def gmres(
 ) -> Answer:
     """Restarted GMRES; `maxiter` counts restarts. Without M, Linden picks a preconditioner."""
     restart = 20 if restart is None else restart
-    extra = {"M": M, "callback": callback, "restart": restart, "callback_type": callback_type}
-    return _iterate({"type": "gmres", "restart": restart}, A, b, x0, rtol, atol, maxiter, **extra)
+    if callback_type not in (None, "x", "pr_norm", "legacy"):
+        raise InputError(f'callback_type must be "x", "pr_norm" or "legacy", not {callback_type!r}')
+    method, kind = {"type": "gmres", "restart": restart}, callback_type or "legacy"
+    return _iterate(method, A, b, x0, rtol, atol, maxiter, M=M, callback=callback, callback_type=kind)
 
 
-def spsolve(A: AnyMatrix, b: Any, permc_spec: str | None = None, use_umfpack: bool = True) -> Any:
-    """Solves to a residual of 1e-13, or as far as rounding allows. The last two arguments have no effect."""
-    a, rhs = arguments.square(A), arguments.numbers("b", b)
-    solution = solve(
-        a, rhs, dtype=arguments.scalar_for(a.dtype, np.dtype(float)), tolerance=1e-13, check=False
-    )
-    if not (solution.converged or (solution.status == "stagnated" and solution.backward_error < 1e-14)):
-        raise ConvergenceError(describe_failure(solution), solution)
-    if solution.residual > 1e-8:
-        warnings.warn(f"A is ill-conditioned: {solution.message}", ConvergenceWarning, stacklevel=2)
-    x = solution.x.astype(np.result_type(a.dtype, rhs.dtype, np.float32), copy=False)
-    if x.size == a.shape[0]:
-        return x.ravel()
-    return type(a.tocsc())(x) if scipy.sparse.issparse(b) else x
+class _WatchedSolver(Solver):
+    _shows_iterates = True
 
 
 def _iterate(
@@ -95,53 +86,64 @@ def _iterate(
     rtol: float,
     atol: float,
     maxiter: int | None,
-    **extra: Any,
+    *,
+    M: Any,
+    callback: Watcher | None,
+    callback_type: str = "x",
 ) -> Answer:
     rhs = arguments.numbers("b", b)
     if rhs.ndim == 0 or rhs.shape[1:] not in ((), (1,)):
         raise InputError(f"b has shape {rhs.shape}; it must be one column")
     rhs = rhs.ravel()
-    has_entries = scipy.sparse.issparse(a) or not hasattr(a, "matvec")
-    solver = None
-    if has_entries:
-        a = arguments.square(a)
-    if has_entries and extra["M"] is None:
-        iterations = (10 * rhs.size if maxiter is None else maxiter) * method.get("restart", 1)
-        solver = Solver(
+    a, m = square(a), M
+    if m is not None and not callable(m) and not hasattr(m, "matvec"):
+        m = scipy.sparse.linalg.aslinearoperator(m)
+    # A caller's operator may give complex numbers for complex ones, whatever its dtype says. And a callback
+    # follows one iteration, not those of a real and an imaginary part.
+    has_operator = m is not None or is_matrix_free(a)
+    dtypes = [a.dtype, rhs.dtype if has_operator or callback else rhs.real.dtype]
+    if np.dtype(getattr(m, "dtype", None)).kind == "c" or (callback and np.iscomplexobj(x0)):
+        dtypes.append(np.dtype(complex))
+    restart = method.get("restart", 1)
+    counts_cycles = not (callback and callback_type == "legacy")
+    iterations = (10 * rhs.size if maxiter is None else maxiter) * (restart if counts_cycles else 1)
+    shows_x = callback is not None and callback_type == "x"
+
+    def solve_by(chosen: dict[str, Any]) -> Solution:
+        solver = (_WatchedSolver if shows_x else Solver)(
             a,
-            dtype=arguments.scalar_for(a.dtype, rhs.real.dtype),
-            method=method,
+            M=m,
+            symmetric_M=chosen["type"] == "cg",
+            dtype=arguments.scalar_for(*dtypes),
+            method=chosen,
             tolerance=min(rtol, 1),
-            absolute_tolerance=atol,
+            absolute_tolerance=min(atol, sys.float_info.max),
             max_iterations=min(iterations, _MOST_ITERATIONS),
         )
-    if solver and extra["callback"] is None and not isinstance(x0, str):
-        solution = solver.solve(rhs, x0, check=False)
-        x, failure = solution.x, describe_failure(solution)
-        info = (
-            0 if solution.converged else -1 if solution.status == "breakdown" else max(solution.iterations, 1)
-        )
-        if solution.status == "max_iterations" and maxiter:
-            info = maxiter
-    else:
-        # A caller's operators and callbacks run in Python anyway, so SciPy's own loop serves them.
-        if solver:
-            extra["M"] = solver.preconditioner
-        x, info, failure = _iterate_in_scipy(method["type"], a, rhs, x0, rtol, atol, maxiter=maxiter, **extra)
-    if info != 0:
-        warnings.warn(failure, ConvergenceWarning, stacklevel=3)
-    return x, info
+        guess = solver.preconditioner @ rhs if isinstance(x0, str) and x0 == "Mb" else x0
+        if callback is None:
+            return solver.solve(rhs, guess, check=False)
+        x = np.zeros(rhs.size, solver.dtype)
 
+        def watch(iteration: int, residual: float) -> None:
+            if not shows_x:
+                callback(residual)
+            elif restart == 1 or (iteration > 1 and iteration % restart == 1):  # GMRES has just restarted.
+                callback(x)
 
-def _iterate_in_scipy(
-    name: str, a: Any, b: NDArray[Any], x0: Any, rtol: float, atol: float, **extra: Any
-) -> tuple[NDArray[Any], int, str]:
-    """As everywhere in Linden, the verdict is the true residual's."""
-    function = getattr(scipy.sparse.linalg, name)
-    extra["rtol" if "rtol" in inspect.signature(function).parameters else "tol"] = rtol
-    product = scipy.sparse.linalg.aslinearoperator(a)
-    goal = max(rtol * float(np.linalg.norm(b)), atol)
-    x, info = function(a, b, x0, atol=atol, **extra)
-    residual = float(np.linalg.norm(b - product.matvec(x)))
-    info = 0 if residual <= goal else info or -1
-    return x, info, f"{name} left ‖b - A x‖ at {residual:.2e}, where {goal:.2e} was wanted"
+        solution = solver.solve(rhs, guess, callback=watch, out=x, check=False)
+        if shows_x and restart > 1 and solution.iterations > 0:
+            callback(x)
+        return solution
+
+    solution = solve_by(method)
+    if solution.status == "breakdown" and has_operator and method["type"] != "gmres":
+        # SciPy's loops do not check definiteness, and some converge without it. GMRES needs none.
+        retried = solve_by({"type": "gmres", "restart": min(rhs.size, 200), "flexible": True})
+        solution = retried if retried.converged else solution
+    if solution.converged:
+        return solution.x, 0
+    warnings.warn(describe_failure(solution), ConvergenceWarning, stacklevel=3)
+    if solution.status == "max_iterations" and maxiter:
+        return solution.x, maxiter
+    return solution.x, -1 if solution.status == "breakdown" else max(solution.iterations, 1)

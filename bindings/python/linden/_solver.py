@@ -1,129 +1,149 @@
 """Solving, once or again and again."""
 
 import json
-import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any, TypeAlias
+import numbers
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.sparse.linalg import LinearOperator
 
 from linden import _arguments as arguments
+from linden import _native
 from linden._arguments import AnyMatrix
+from linden._matrix import NativeOperator, square
 from linden._native import InputError
-from linden._outcome import ConvergenceError, Solution, describe_failure
+from linden._outcome import Solution, hand_over
+from linden._parts import solve_in_parts
+from linden._preconditioner import Turns
+from linden._system import Product, System, system_from
 
 Callback: TypeAlias = Callable[[int, float], object]
+Transpose: TypeAlias = Literal["N", "T", "H"]
 
 
 class Solver:
     """Solves A x = b for any number of right-hand sides, with one set-up.
 
-    `options` are those that `linden options` lists, such as tolerance=1e-10 or method="gmres"; what they
-    leave open is picked from the matrix. `config` holds more of them, such as an earlier solution's, or
-    Ginkgo's. `coordinates` has a row for each mesh node, and speeds up elasticity. `dtype` is by default
-    A's. The solver keeps a copy of A.
+    A is a matrix, a LinearOperator or a System; the keywords of System, such as `coordinates` and `dtype`,
+    may be given here. The other keywords are the options that `linden options` lists, such as tolerance=1e-10
+    or method="gmres"; what they leave open is picked from the system. `config` holds more of them, such as
+    an earlier solution's, or Ginkgo's. `M` is the caller's own approximate inverse of A: a LinearOperator,
+    a matrix or a function. `symmetric_M` says that it is Hermitian and definite, and `linear_M` that it is
+    the same linear map in every call. The solver keeps a copy of a matrix.
     """
+
+    _shows_iterates = False
+    """Whether `out` holds the latest iterate whenever the callback is called."""
 
     def __init__(
         self,
         A: AnyMatrix,
         *,
-        coordinates: ArrayLike | None = None,
+        M: Any = None,
+        symmetric_M: bool = False,
+        linear_M: bool = True,
         config: Mapping[str, Any] | None = None,
-        dtype: DTypeLike | None = None,
-        backend: str = "auto",
-        threads: int | None = None,
         **options: Any,
     ) -> None:
-        a = arguments.square(A)
-        wanted = a.dtype if dtype is None else np.dtype(dtype)
-        arguments.require_numbers("dtype", wanted)
-        self.shape: tuple[int, int] = a.shape
-        self.dtype: np.dtype[Any] = arguments.scalar_for(wanted)
-        self._context = arguments.context(backend, threads)
-        self._lock, self._busy = threading.RLock(), False
-        self._native = arguments.NATIVE[self.dtype][1](
-            self._context,
-            arguments.native_matrix(self._context, a, self.dtype),
-            arguments.to_json("options", {**(config or {}), **options}),
-            *_points(coordinates),
-        )
+        self.system: System = system_from(A, options)
+        self.shape: tuple[int, int] = self.system.shape
+        self.dtype: np.dtype[Any] = self.system.dtype
+        self._turn = Turns("solver")
+        recipe = None
+        if M is not None:
+            self._M = Product("M", M, self.shape[0], self.dtype)
+            product = self._M.weak()
+            recipe = _native.Recipe("M", lambda *_: product, bool(symmetric_M), bool(linear_M), True)
+        text = arguments.to_json("options", {**(config or {}), **options})
+        self._native = _native.solver(self.system._native, text, recipe)
 
     def solve(
         self,
         b: ArrayLike,
         x0: ArrayLike | None = None,
         *,
+        trans: Transpose = "N",
+        tolerance: float | None = None,
+        absolute_tolerance: float | None = None,
+        max_iterations: int | None = None,
         callback: Callback | None = None,
+        out: NDArray[Any] | None = None,
         check: bool = True,
     ) -> Solution:
         """Raises ConvergenceError if the goal is missed, unless `check` is false.
 
-        b may have several columns. `callback(iteration, estimated residual)` may return False to stop.
+        b may have several columns. `trans` "T" solves with the transpose of A, and "H" with its adjoint. The
+        limits hold for this call alone. `callback(iteration, estimated residual)` may return False to stop.
+        `out` is an array for x, in Fortran's order; it may be `x0` itself.
         """
-        rhs = self._vector("b", b)
-        guess = None if x0 is None else self._vector("x0", x0)
+        transpose = transpose_number(trans)
+        limits = (
+            checked_limit("tolerance", tolerance, 1),
+            checked_limit("absolute_tolerance", absolute_tolerance, sys.float_info.max),
+            None if max_iterations is None else arguments.whole_number("max_iterations", max_iterations),
+        )
+        rhs = arguments.vectors("b", b, self.shape[0])
+        guess = None if x0 is None else arguments.vectors("x0", x0, self.shape[0])
         if guess is not None and guess.size != rhs.size:
             raise InputError(f"x0 has shape {guess.shape}, but b has {rhs.shape}")
+        arguments.require_range("b", rhs, self.dtype)
         is_complex = np.iscomplexobj(rhs) or (guess is not None and np.iscomplexobj(guess))
-        in_parts = is_complex and self.dtype.kind != "c"
+        goes_on = _answering(callback)
 
-        def columns(array: NDArray[Any]) -> NDArray[Any]:
-            return arguments.flat(
-                np.column_stack([array.real, array.imag]) if in_parts else array, self.dtype
+        def solve_flat(
+            flat_b: NDArray[Any], flat_x: NDArray[Any], absolute: float | None = None
+        ) -> dict[str, Any]:
+            absolute = limits[1] if absolute is None else absolute
+            fields = self._native.solve(
+                flat_b, flat_x, transpose, limits[0], absolute, limits[2], goes_on, self._shows_iterates
             )
+            return {**fields, "x": flat_x, "config": json.loads(fields["config"])}
 
-        flat_b = columns(rhs)
-        flat_x = np.zeros_like(flat_b) if guess is None else columns(guess).copy()
-        with self._turn():
-            fields = self._native.solve(flat_b, flat_x, flat_b.size // self.shape[0], _answering(callback))
-        if in_parts:
-            flat_x = flat_x[: rhs.size] + 1j * flat_x[rhs.size :]
-        fields["config"] = json.loads(fields["config"])
-        solution = Solution(x=flat_x.reshape(rhs.shape, order="F"), **fields)
-        if check and not solution.converged:
-            raise ConvergenceError(describe_failure(solution), solution)
-        return solution
+        def solve_real(side: NDArray[Any], start: NDArray[Any], absolute: float | None) -> dict[str, Any]:
+            return solve_flat(arguments.flat(side, self.dtype), np.array(start, self.dtype), absolute)
 
-    def update(self, A: AnyMatrix) -> None:
-        """Goes on with another matrix. If the pattern is the same, much of the set-up is kept."""
-        a = arguments.square(A)
-        if a.shape != self.shape:
-            raise InputError(f"A has shape {a.shape}, but the solver was made for {self.shape}")
-        with self._turn():
-            self._native.update(arguments.native_matrix(self._context, a, self.dtype))
+        if is_complex and self.dtype.kind != "c":
+            if out is not None:
+                raise TypeError(f"b or x0 is complex, but out must have the solver's {self.dtype}")
+            columns = rhs.reshape(self.shape[0], -1)
+            starts = np.zeros_like(columns) if guess is None else guess.reshape(columns.shape)
+            with self._turn:
+                fields = solve_in_parts(solve_real, columns, starts)
+        else:
+            flat_b = arguments.flat(rhs, self.dtype)
+            flat_x = np.empty_like(flat_b) if out is None else _checked_output(out, rhs, self.dtype)
+            flat_x[:] = 0 if guess is None else arguments.flat(guess, self.dtype)
+            with self._turn:
+                fields = solve_flat(flat_b, flat_x)
+        fields["x"] = fields["x"].reshape(rhs.shape, order="F") if out is None else out
+        return hand_over(Solution(**fields), check)
+
+    def update(self, A: AnyMatrix = None, **parts: Any) -> None:
+        """Goes on with another A or System, or with other `parts`, as System.replace takes them.
+
+        If the patterns are the same, much of the set-up is kept.
+        """
+        with self._turn:
+            system = A.replace(**parts) if isinstance(A, System) else self.system.replace(A, **parts)
+            if (system.shape, system.dtype) != (self.shape, self.dtype):
+                raise InputError(
+                    f"the system has shape {system.shape} and dtype {system.dtype}, "
+                    f"but the solver was made for {self.shape} and {self.dtype}"
+                )
+            self._native.update(system._native)
+            self.system = system
 
     @property
     def preconditioner(self) -> LinearOperator:
-        """An approximate inverse of A, for the `M` of SciPy's own solvers."""
-        return LinearOperator(self.shape, matvec=self._precondition, dtype=self.dtype)
+        """An approximate inverse of A, for the `M` of SciPy's own solvers. It follows `update`."""
+        return NativeOperator(self.dtype, self.shape, self._precondition)
 
-    def _precondition(self, r: NDArray[Any]) -> NDArray[Any]:
-        if np.iscomplexobj(r) and self.dtype.kind != "c":
-            return np.asarray(self._precondition(r.real) + 1j * self._precondition(r.imag))
-        with self._turn():
-            return self._native.precondition(arguments.flat(np.asarray(r), self.dtype))
-
-    def _vector(self, name: str, given: ArrayLike) -> NDArray[Any]:
-        array = arguments.numbers(name, given)
-        if array.ndim not in (1, 2) or array.shape[0] != self.shape[0] or array.size == 0:
-            raise InputError(f"{name} has shape {array.shape}, but A has {self.shape[0]} rows")
-        return array
-
-    @contextmanager
-    def _turn(self) -> Iterator[None]:
-        """Threads that share a solver take turns."""
-        with self._lock:
-            if self._busy:
-                raise RuntimeError("a solver cannot be used from its own callback")
-            self._busy = True
-            try:
-                yield
-            finally:
-                self._busy = False
+    def _precondition(self, r: NDArray[Any], z: NDArray[Any], transpose: bool) -> None:
+        with self._turn:
+            self._native.apply(r, z, transpose)
 
 
 def solve(
@@ -131,25 +151,45 @@ def solve(
     b: ArrayLike,
     x0: ArrayLike | None = None,
     *,
+    trans: Transpose = "N",
     callback: Callback | None = None,
     check: bool = True,
     **settings: Any,
 ) -> Solution:
     """Solves A x = b, and raises ConvergenceError if the goal is missed. `settings` are those of Solver."""
-    a, rhs = arguments.square(A), arguments.numbers("b", b)
-    settings.setdefault("dtype", arguments.scalar_for(a.dtype, rhs.real.dtype))
-    return Solver(a, **settings).solve(rhs, x0, callback=callback, check=check)
+    a, rhs = A if isinstance(A, System) else square(A), arguments.numbers("b", b)
+    if not isinstance(a, System):
+        settings.setdefault("dtype", arguments.scalar_for(a.dtype, rhs.real.dtype))
+    return Solver(a, **settings).solve(rhs, x0, trans=trans, callback=callback, check=check)
 
 
-def _points(coordinates: ArrayLike | None) -> tuple[NDArray[Any] | None, int]:
-    if coordinates is None:
-        return None, 0
-    points = arguments.numbers("coordinates", coordinates)
-    if points.ndim != 2 or np.iscomplexobj(points):
-        raise InputError(
-            f"coordinates needs a row of real numbers for each node; its shape is {points.shape}"
-        )
-    return arguments.flat(points.T, np.float64), points.shape[1]
+def transpose_number(trans: Transpose) -> int:
+    if trans not in ("N", "T", "H"):
+        raise InputError(f'trans must be "N", "T" or "H", not {trans!r}')
+    return "NTH".index(trans)
+
+
+def checked_limit(name: str, value: float | None, most: float) -> float | None:
+    if value is None:
+        return None
+    if not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a real number, not {value!r}")
+    if not 0 <= float(value) <= most:
+        raise InputError(f"{name} must be from 0 to {most:g}, not {value}")
+    return float(value)
+
+
+def _checked_output(out: NDArray[Any], b: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+    """A flat view of `out`."""
+    if not isinstance(out, np.ndarray) or out.dtype != dtype:
+        raise TypeError(f"out must be a NumPy array of the solver's {dtype}")
+    if out.shape != b.shape:
+        raise InputError(f"out has shape {out.shape}, but b has {b.shape}")
+    if not (out.flags.f_contiguous and out.flags.aligned and out.flags.writeable):
+        raise InputError("out must be writable and aligned, with each column contiguous: order='F'")
+    if np.may_share_memory(out, b):
+        raise InputError("out and b overlap in memory")
+    return np.asarray(out).ravel(order="F")
 
 
 def _answering(callback: Callback | None) -> Callable[[int, float], bool] | None:

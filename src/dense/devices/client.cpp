@@ -9,12 +9,12 @@ namespace linden::dense {
 using Kind = Request::Kind;
 
 DeviceClient::DeviceClient(const std::string& address) : socket_(connect_locally(address)) {
-  if (!receive_message(socket_, bytes_in(greeting_))) fail_for_lack_of_server();
+  if (!receive_message(socket_, bytes_in(handshake_))) fail_for_lack_of_server();
 }
 
 // A lane holds a block of U, and at least half as many rows of L and of C.
 bool DeviceClient::fits(Offset block, std::size_t row_bytes) const {
-  return 2 * (block + 1) * row_bytes <= greeting_.lane_bytes;
+  return 2 * (block + 1) * row_bytes <= handshake_.lane_bytes;
 }
 
 Offset DeviceClient::largest_block(std::size_t entry_bytes) const {
@@ -37,7 +37,7 @@ void DeviceClient::detach(void* start) noexcept {
 
 bool DeviceClient::hold(std::span<std::byte> bytes) {
   return bytes.size() <= room() &&
-         call({.kind = Kind::hold, .start = bytes.data(), .bytes = bytes}) == Reply::Outcome::done;
+         call({.kind = Kind::hold, .start = bytes.data(), .bytes = bytes}) == Reply::Code::done;
 }
 
 void DeviceClient::release(void* start, std::span<std::byte> wanted) {
@@ -57,11 +57,11 @@ void DeviceClient::move_rows(void* start, std::size_t row_bytes, std::span<const
   }
 }
 
-void DeviceClient::subtract(const Product& product, bool urgent) {
-  if (product.flops() > 0) call({.kind = Kind::subtract, .urgent = urgent, .product = product});
+void DeviceClient::gemm(const AnyGemmArgs& args, bool urgent) {
+  if (args.flops() > 0) call({.kind = Kind::gemm, .urgent = urgent, .gemm = args});
 }
 
-Reply::Outcome DeviceClient::call(Request request, const Descriptor* file) {
+Reply::Code DeviceClient::call(Request request, const Descriptor* file) {
   std::unique_lock lock(mutex_);
   request.ticket = ++tickets_;
   lock.unlock();
@@ -82,8 +82,8 @@ Reply::Outcome DeviceClient::call(Request request, const Descriptor* file) {
     replies_[reply.ticket] = reply;
   }
   const Reply reply = replies_.extract(request.ticket).mapped();
-  if (reply.outcome == Reply::Outcome::failed) throw ResourceError(reply.message.data());
-  return reply.outcome;
+  if (reply.code == Reply::Code::failed) throw ResourceError(reply.message.data());
+  return reply.code;
 }
 
 void DeviceClient::fail_for_lack_of_server() const {

@@ -9,40 +9,40 @@
 
 namespace linden::dense {
 
-/// A rank's line to a device's server. Calls return when the work is done, and several threads may
+/// A rank's connection to a device's server. Calls return when the work is done, and several threads may
 /// make them at once. If the device fails or its server has gone, they throw a ResourceError.
 class DeviceClient {
  public:
   explicit DeviceClient(const std::string& address);
 
-  std::string name() const { return greeting_.name.data(); }
-  bool is_gpu() const { return greeting_.is_gpu; }
-  int sharers() const { return greeting_.sharers; }
+  std::string name() const { return handshake_.name.data(); }
+  bool is_gpu() const { return handshake_.is_gpu; }
+  int sharers() const { return handshake_.sharers; }
   /// The bytes that this rank may ask the device to hold.
-  std::size_t room() const { return greeting_.room; }
+  std::size_t room() const { return handshake_.room; }
   /// Whether the device can work on block columns with such rows.
   bool fits(Offset block, std::size_t row_bytes) const;
   Offset largest_block(std::size_t entry_bytes) const;
 
-  /// All other calls speak of memory that was attached: `bytes` is where this rank has mapped `file`.
+  /// The other calls take addresses in attached memory. `bytes` is where this rank has mapped `file`.
   void attach(const Descriptor& file, std::span<std::byte> bytes);
   void detach(void* start) noexcept;
 
-  /// Copies the bytes to the device, if there is room. A product then uses that copy for its A or its C.
+  /// Copies the bytes to the device, if there is room. A GEMM then uses that copy for its A or its C.
   [[nodiscard]] bool hold(std::span<std::byte> bytes);
   /// Ends a hold, after copying `wanted` back.
   void release(void* start, std::span<std::byte> wanted = {});
   /// Copies some rows of a held matrix.
   void move_rows(void* start, std::size_t row_bytes, std::span<const Offset> rows, Direction direction);
 
-  void subtract(const Product& product, bool urgent);
+  void gemm(const AnyGemmArgs& args, bool urgent);
 
  private:
-  Reply::Outcome call(Request request, const Descriptor* file = nullptr);
+  Reply::Code call(Request request, const Descriptor* file = nullptr);
   [[noreturn]] void fail_for_lack_of_server() const;
 
   Descriptor socket_;
-  Greeting greeting_;
+  Handshake handshake_;
   std::mutex mutex_;
   std::condition_variable replied_;
   std::map<std::uint64_t, Reply> replies_;

@@ -4,8 +4,8 @@
 
 #include "core/fail.hpp"
 #include "core/shared_library.hpp"
+#include "dense/gpu_kernels.hpp"
 #include "exec/gpu/device_backend.hpp"
-#include "kernels/gpu/dense.hpp"
 
 namespace linden::dense {
 namespace {
@@ -52,17 +52,16 @@ DeviceGemm::DeviceGemm(Executor stream) : stream_(std::move(stream)) {
   check(Cublas::get().set_stream(handle, driver.native_stream()), "take a stream");
 }
 
-void DeviceGemm::subtract(const Product& product) const {
-  with_type(product.scalar, [&]<class T>(T /*zero*/) {
-    if (!cublas_) return stream_.map(1, kernels::TiledProduct<T>{product.as<T>()});
+void DeviceGemm::launch(const AnyGemmArgs& args) const {
+  with_type(args.scalar, [&]<class T>(T /*zero*/) {
+    if (!cublas_) return stream_.map(1, kernels::TiledGemm<T>{args.as<T>()});
     gpu::driver_of(stream_.backend()).make_current();
     alignas(16) const T minus_one = -1;
     alignas(16) const T one = 1;
-    // Stored by columns, the same bytes are the transposes, so A and B change places.
-    check(Cublas::get().gemm[static_cast<int>(product.scalar)](
-              cublas_.get(), Cublas::not_transposed, Cublas::not_transposed, product.n, product.m, product.k,
-              &minus_one, product.b, product.b_stride, product.a, product.a_stride, &one, product.c,
-              product.c_stride),
+    // BLAS is column-major and so sees the transposes: it computes Cᵀ -= Bᵀ Aᵀ.
+    check(Cublas::get().gemm[static_cast<int>(args.scalar)](
+              cublas_.get(), Cublas::not_transposed, Cublas::not_transposed, args.n, args.m, args.k,
+              &minus_one, args.b, args.b_stride, args.a, args.a_stride, &one, args.c, args.c_stride),
           "multiply");
   });
 }

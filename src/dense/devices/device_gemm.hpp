@@ -3,19 +3,19 @@
 #include <memory>
 #include <string>
 
-#include "dense/product.hpp"
+#include "dense/gemm_args.hpp"
 #include "exec/executor.hpp"
 
 namespace linden::dense {
 
-/// Products on one stream of a device: cuBLAS's on CUDA if it can be loaded, else the tiled kernel.
+/// GEMMs on one stream of a device: cuBLAS's on CUDA if it can be loaded, else the tiled kernel.
 class DeviceGemm {
  public:
   explicit DeviceGemm(Executor stream);
 
   std::string name() const { return cublas_ ? "cuBLAS" : "tiled kernel"; }
   /// The operands are in the device's memory. It returns at once.
-  void subtract(const Product& product) const;
+  void launch(const AnyGemmArgs& args) const;
 
  private:
   Executor stream_;

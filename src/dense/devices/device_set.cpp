@@ -15,12 +15,12 @@ namespace linden::dense {
 namespace {
 
 /// The devices that a rank sees.
-struct Sight {
+struct VisibleDevices {
   std::vector<gpu::DeviceInfo> devices;
   std::function<std::vector<Executor>(int device)> open_streams;
 };
 
-Sight sight_of(const DeviceSource& source) {
+VisibleDevices devices_of(const DeviceSource& source) {
   return {source.devices(), [source](int device) {
             std::vector<Executor> streams;
             std::generate_n(std::back_inserter(streams), DeviceServer::lanes,
@@ -29,8 +29,8 @@ Sight sight_of(const DeviceSource& source) {
           }};
 }
 
-Sight look(std::string_view backend, const Options& options) {
-  if (is_device_backend(backend)) return sight_of(device_source(backend));
+VisibleDevices find_devices(std::string_view backend, const Options& options) {
+  if (is_device_backend(backend)) return devices_of(device_source(backend));
   if (backend == "emulated") {
     // Each executor is a device of its own, with one stream.
     return {std::vector<gpu::DeviceInfo>(options.devices < 0 ? 1 : options.devices),
@@ -39,7 +39,7 @@ Sight look(std::string_view backend, const Options& options) {
   for (const DeviceSource& source :
        backend == "auto" ? likely_device_sources() : std::vector<DeviceSource>()) {
     try {
-      if (Sight sight = sight_of(source); sight.devices.front().is_gpu) return sight;
+      if (VisibleDevices visible = devices_of(source); visible.devices.front().is_gpu) return visible;
     } catch (const ResourceError&) {
       continue;  // "auto" passes over what the machine lacks.
     }
@@ -48,8 +48,8 @@ Sight look(std::string_view backend, const Options& options) {
 }
 
 /// A launcher may show each rank only its own devices, so their numbers do not tell which are the same.
-std::size_t identity_of(const Sight& sight, int device) {
-  const std::string& address = sight.devices[device].pci_address;
+std::size_t identity_of(const VisibleDevices& visible, int device) {
+  const std::string& address = visible.devices[device].pci_address;
   return address.empty() ? device + 1 : std::hash<std::string>()(address);
 }
 
@@ -57,18 +57,18 @@ std::size_t identity_of(const Sight& sight, int device) {
 
 DeviceSet DeviceSet::of_node(const Communicator& comm, std::string_view backend, const Options& options) {
   DeviceSet set;
-  Sight sight;
+  VisibleDevices visible;
   comm.together([&] {
-    if (options.devices != 0) sight = look(backend, options);
+    if (options.devices != 0) visible = find_devices(backend, options);
   });
-  if (options.devices > 0 && options.devices < std::ssize(sight.devices))
-    sight.devices.resize(options.devices);
-  if (!comm.any(!sight.devices.empty())) return set;
+  if (options.devices > 0 && options.devices < std::ssize(visible.devices))
+    visible.devices.resize(options.devices);
+  if (!comm.any(!visible.devices.empty())) return set;
 
   // Each rank takes a device near it. Any that are left over go to the ranks in turn.
   const Communicator node = comm.split_by_node();
-  const int first = place_ranks(node.all_gather(view_devices(sight.devices)))[node.rank()];
-  const std::size_t identity = first < 0 ? 0 : identity_of(sight, first);
+  const int first = place_ranks(node.all_gather(view_devices(visible.devices)))[node.rank()];
+  const std::size_t identity = first < 0 ? 0 : identity_of(visible, first);
   const std::vector<std::size_t> firsts = node.all_gather(identity);
   std::set<std::size_t> taken(firsts.begin(), firsts.end());
   std::vector<int> own;
@@ -76,10 +76,10 @@ DeviceSet DeviceSet::of_node(const Communicator& comm, std::string_view backend,
     const std::size_t before = taken.size();
     for (int rank = 0; rank < node.size(); ++rank) {
       std::vector<std::size_t> claim;
-      for (int device = 0; rank == node.rank() && claim.empty() && device < std::ssize(sight.devices);
+      for (int device = 0; rank == node.rank() && claim.empty() && device < std::ssize(visible.devices);
            ++device) {
-        if (taken.contains(identity_of(sight, device))) continue;
-        claim.push_back(identity_of(sight, device));
+        if (taken.contains(identity_of(visible, device))) continue;
+        claim.push_back(identity_of(visible, device));
         own.push_back(device);
       }
       node.broadcast(claim, rank);
@@ -93,7 +93,7 @@ DeviceSet DeviceSet::of_node(const Communicator& comm, std::string_view backend,
   std::string address;
   const auto serve = [&](int device, int ranks) {
     return set.servers
-        .emplace_back(std::make_unique<DeviceServer>(sight.open_streams(device), ranks, options.priority))
+        .emplace_back(std::make_unique<DeviceServer>(visible.open_streams(device), ranks, options.priority))
         ->address();
   };
   comm.together([&] {

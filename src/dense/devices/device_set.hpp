@@ -16,7 +16,7 @@ struct DeviceSet {
   /// All the devices that `--backend` means, "auto" being any GPUs, shared among the ranks of each
   /// node: the lowest rank that uses a device serves it. Nodes may differ. Collective.
   static DeviceSet of_node(const Communicator& comm, std::string_view backend, const Options& options);
-  /// The executor's device, for this rank alone; none if it is a processor.
+  /// The executor's device, for this rank alone; none for the CPU.
   static DeviceSet of_executor(const Executor& executor, const Options& options);
 
   /// Memory that the clients' devices can reach. It must be gone before they are.

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "core/fail.hpp"
-#include "kernels/gpu/dense.hpp"
+#include "dense/gpu_kernels.hpp"
 
 namespace linden::dense {
 namespace {
@@ -21,8 +21,8 @@ Lane::Lane(const Executor& stream, std::size_t bytes)
       rows_(stream, Request::most_rows) {}
 
 Offset Lane::start(const Request& request, const RankMemory& memory, Offset first, bool resumes) {
-  return request.kind == Request::Kind::subtract ? start_product(request.product, memory, first, resumes)
-                                                 : start_rows(request, memory, first);
+  return request.kind == Request::Kind::gemm ? start_gemm(request.gemm, memory, first, resumes)
+                                             : start_rows(request, memory, first);
 }
 
 void Lane::finish() {
@@ -31,10 +31,10 @@ void Lane::finish() {
   if (then) then();
 }
 
-Offset Lane::start_product(const Product& whole, const RankMemory& memory, Offset first, bool resumes) {
-  constexpr Offset tile = kernels::TiledProduct<double>::tile, least_slices = 4, most_held_rows = 16384;
-  const bool a_held = memory.on_device(whole.a, whole.a_bytes()),
-             c_held = memory.on_device(whole.c, whole.c_bytes());
+Offset Lane::start_gemm(const AnyGemmArgs& whole, const RankMemory& memory, Offset first, bool resumes) {
+  constexpr Offset tile = kernels::TiledGemm<double>::tile, least_slices = 4, most_held_rows = 16384;
+  const bool a_held = memory.on_device(whole.a, whole.a_bytes());
+  const bool c_held = memory.on_device(whole.c, whole.c_bytes());
   const Offset entry = whole.entry_bytes(), b_bytes = whole.k * whole.b_stride * entry;
   const Offset a_row = a_held ? 0 : whole.a_stride * entry, c_row = c_held ? 0 : whole.c_stride * entry;
   const Offset spare = static_cast<Offset>(buffer_.size()) - b_bytes;
@@ -45,18 +45,18 @@ Offset Lane::start_product(const Product& whole, const RankMemory& memory, Offse
     // Several slices even where one would fit, or nothing could overlap or overtake.
     rows = std::min(spare / (a_row + c_row), (whole.m / least_slices / tile + 1) * tile);
   }
-  const Product asked = whole.rows(first, std::min(rows, whole.m - first));
+  const AnyGemmArgs asked = whole.rows(first, std::min(rows, whole.m - first));
 
   const auto bring = [&](std::byte* start, std::size_t bytes, Offset place) {
     stream_.start_copy(buffer_.data() + place, memory.on_host(start, bytes), bytes, Direction::to_device);
     return buffer_.data() + place;
   };
-  Product slice = asked;
+  AnyGemmArgs slice = asked;
   slice.b = resumes ? buffer_.data() : bring(asked.b, asked.b_bytes(), 0);
   slice.a = a_held ? memory.on_device(asked.a, asked.a_bytes()) : bring(asked.a, asked.a_bytes(), b_bytes);
   slice.c = c_held ? memory.on_device(asked.c, asked.c_bytes())
                    : bring(asked.c, asked.c_bytes(), b_bytes + asked.m * a_row);
-  gemm_.subtract(slice);
+  gemm_.launch(slice);
   if (!c_held)
     stream_.start_copy(memory.on_host(asked.c, asked.c_bytes()), slice.c, asked.c_bytes(),
                        Direction::to_host);

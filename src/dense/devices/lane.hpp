@@ -8,8 +8,8 @@
 
 namespace linden::dense {
 
-/// A stream of a device, with room for one slice of a request. A slice goes up, is worked on and comes
-/// down on one lane, so the transfers of one lane overlap the arithmetic of the others.
+/// A stream of a device, with room for one slice of a request. A slice is uploaded, computed and
+/// downloaded on one lane, so the transfers of one lane overlap the arithmetic of the others.
 class Lane {
  public:
   Lane(const Executor& stream, std::size_t bytes);
@@ -23,7 +23,7 @@ class Lane {
   void finish();
 
  private:
-  Offset start_product(const Product& whole, const RankMemory& memory, Offset first, bool resumes);
+  Offset start_gemm(const AnyGemmArgs& whole, const RankMemory& memory, Offset first, bool resumes);
   Offset start_rows(const Request& request, const RankMemory& memory, Offset first);
 
   Executor stream_;

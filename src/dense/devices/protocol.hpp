@@ -1,6 +1,6 @@
 #pragma once
 
-// What a rank and a device's server say to each other. Only these few words cross the socket: the
+// The messages between a rank and a device's server. Only these small structs cross the socket: the
 // matrices stay in memory that both have mapped. Addresses are always the rank's.
 
 #include <array>
@@ -10,7 +10,7 @@
 #include <string>
 #include <utility>
 
-#include "dense/product.hpp"
+#include "dense/gemm_args.hpp"
 
 namespace linden::dense {
 
@@ -34,7 +34,7 @@ class Descriptor {
 std::shared_ptr<std::byte> map_shared(const Descriptor& file, std::size_t bytes);
 
 struct Request {
-  enum class Kind { attach, detach, hold, release, fetch_rows, store_rows, subtract } kind;
+  enum class Kind { attach, detach, hold, release, fetch_rows, store_rows, gemm } kind;
   static constexpr std::size_t most_rows = 256;
 
   std::uint64_t ticket = 0;
@@ -42,23 +42,23 @@ struct Request {
   std::byte* start = nullptr;  ///< Of what is attached or held.
   /// For `attach` and `hold`, all of it; for `release`, what the host wants back; for rows, the first row.
   std::span<std::byte> bytes;
-  Product product;
+  AnyGemmArgs gemm;
   Offset row_count = 0;
   std::array<Offset, most_rows> rows{};
 };
 
 struct Reply {
   std::uint64_t ticket = 0;
-  enum class Outcome { done, no_room, failed } outcome = Outcome::done;
+  enum class Code { done, no_room, failed } code = Code::done;
   std::array<char, 512> message{};
 };
 
-/// The server's first word.
-struct Greeting {
+/// The server's first message to a rank.
+struct Handshake {
   std::array<char, 256> name{};
   bool is_gpu = false;
   int sharers = 1;             ///< The ranks that use the device.
-  std::size_t lane_bytes = 0;  ///< For the operands of one slice of a product.
+  std::size_t lane_bytes = 0;  ///< For the operands of one slice of a GEMM.
   std::size_t room = 0;        ///< What this rank may ask the device to hold.
 };
 

@@ -16,13 +16,13 @@ using Kind = Request::Kind;
 
 constexpr std::size_t most_lane_bytes = std::size_t{128} << 20;
 
-/// An error is the rank's to report; the server goes on.
+/// Sends an exception back in the reply: the rank reports it, and the server goes on.
 template <class Action>
-void answer_for(Reply& reply, const Action& action) {
+void record_failure_in(Reply& reply, const Action& action) {
   try {
     action();
   } catch (const std::exception& error) {
-    reply.outcome = Reply::Outcome::failed;
+    reply.code = Reply::Code::failed;
     set_text(reply.message, error.what());
   }
 }
@@ -34,17 +34,17 @@ DeviceServer::DeviceServer(const std::vector<Executor>& streams, int ranks, bool
   if (stop_signal_.get() < 0) fail<ResourceError>("could not start a device's server: too many open files");
   gpu::Driver& driver = gpu::driver_of(device_.backend());
   const std::size_t free = driver.free_bytes();
-  greeting_.is_gpu = driver.info().is_gpu;
-  greeting_.sharers = ranks;
-  greeting_.lane_bytes =
-      std::min(free / (2 * lanes), greeting_.is_gpu ? most_lane_bytes : most_lane_bytes / 8);
+  handshake_.is_gpu = driver.info().is_gpu;
+  handshake_.sharers = ranks;
+  handshake_.lane_bytes =
+      std::min(free / (2 * lanes), handshake_.is_gpu ? most_lane_bytes : most_lane_bytes / 8);
   // The rest is for the pool's rounding, and for cuBLAS.
-  greeting_.room = (free - lanes * greeting_.lane_bytes) / 8 * 7 / ranks;
+  handshake_.room = (free - lanes * handshake_.lane_bytes) / 8 * 7 / ranks;
   slots_.reserve(lanes);
   for (int lane = 0; lane < lanes; ++lane)
-    slots_.push_back({Lane(streams[lane % streams.size()], greeting_.lane_bytes)});
+    slots_.push_back({Lane(streams[lane % streams.size()], handshake_.lane_bytes)});
   const std::string model = device_.name() == "emulated" ? "emulated" : driver.info().name;
-  set_text(greeting_.name, fmt::format("{}, {}", model, slots_[0].lane.gemm().name()));
+  set_text(handshake_.name, fmt::format("{}, {}", model, slots_[0].lane.gemm().name()));
   std::tie(listener_, address_) = listen_locally();
   thread_ = std::thread([this] { serve(); });
 }
@@ -87,14 +87,14 @@ bool DeviceServer::listen(bool may_sleep) {
       ranks_[i].reset();
     }
     std::erase(ranks_, nullptr);
-    if (watched[1].revents != 0) welcome();
+    if (watched[1].revents != 0) accept_rank();
   }
 }
 
-void DeviceServer::welcome() {
+void DeviceServer::accept_rank() {
   auto rank = std::make_shared<Rank>(
-      Rank{presence_, accept_same_user(listener_), RankMemory(device_, greeting_.room)});
-  if (send_message(rank->socket, bytes_in(greeting_))) ranks_.push_back(std::move(rank));
+      Rank{presence_, accept_same_user(listener_), RankMemory(device_, handshake_.room)});
+  if (send_message(rank->socket, bytes_in(handshake_))) ranks_.push_back(std::move(rank));
 }
 
 bool DeviceServer::read_request(const std::shared_ptr<Rank>& rank) {
@@ -103,18 +103,17 @@ bool DeviceServer::read_request(const std::shared_ptr<Rank>& rank) {
   Descriptor file;
   if (!receive_message(rank->socket, bytes_in(work->request), &file)) return false;
   work->reply.ticket = request.ticket;
-  work->rows = request.kind == Kind::subtract ? request.product.m : request.row_count;
+  work->rows = request.kind == Kind::gemm ? request.gemm.m : request.row_count;
   if (work->rows > 0) {
     waiting_.push_back(work);
     return true;
   }
-  answer_for(work->reply, [&] {
+  record_failure_in(work->reply, [&] {
     RankMemory& memory = rank->memory;
     if (request.kind == Kind::attach) memory.attach(file, request.bytes);
     if (request.kind == Kind::detach) memory.detach(request.start);
     if (request.kind == Kind::release) memory.release(request.start, request.bytes);
-    if (request.kind == Kind::hold && !memory.hold(request.bytes))
-      work->reply.outcome = Reply::Outcome::no_room;
+    if (request.kind == Kind::hold && !memory.hold(request.bytes)) work->reply.code = Reply::Code::no_room;
   });
   return send_message(rank->socket, bytes_in(work->reply));
 }
@@ -128,19 +127,19 @@ void DeviceServer::start_slice(Slot& slot) {
   slot.work = *chosen;
   Work& work = *slot.work;
   ++work.slices_under_way;
-  answer_for(work.reply, [&] {
+  record_failure_in(work.reply, [&] {
     work.started_rows +=
         slot.lane.start(work.request, work.rank->memory, work.started_rows, slot.last.lock() == slot.work);
   });
   slot.last = slot.work;
-  if (work.reply.outcome == Reply::Outcome::failed) work.started_rows = work.rows;
+  if (work.reply.code == Reply::Code::failed) work.started_rows = work.rows;
   if (work.started_rows == work.rows) waiting_.erase(chosen);
 }
 
 void DeviceServer::finish_slice(Slot& slot) {
   const std::shared_ptr<Work> work = std::move(slot.work);
   if (!work) return;
-  answer_for(work->reply, [&] { slot.lane.finish(); });
+  record_failure_in(work->reply, [&] { slot.lane.finish(); });
   if (--work->slices_under_way == 0 && work->started_rows == work->rows)
     send_message(work->rank->socket, bytes_in(work->reply));
 }

@@ -14,7 +14,7 @@ namespace linden::dense {
 /// connection closes, however it ended, its requests are dropped and its memory is freed.
 class DeviceServer {
  public:
-  /// So many slices are under way at once: one going up, one being worked on, one coming down.
+  /// Slices under way at once: one uploading, one computing, one downloading.
   static constexpr int lanes = 3;
 
   /// `streams` are of one device, and need not differ. It is shared equally among `ranks` ranks.
@@ -55,7 +55,7 @@ class DeviceServer {
   void serve();
   /// False when it is time to stop.
   bool listen(bool may_sleep);
-  void welcome();
+  void accept_rank();
   /// False if the rank has gone.
   bool read_request(const std::shared_ptr<Rank>& rank);
   void start_slice(Slot& slot);
@@ -63,7 +63,7 @@ class DeviceServer {
 
   Executor device_;
   bool priority_;
-  Greeting greeting_;
+  Handshake handshake_;
   const std::shared_ptr<const int> presence_ = std::make_shared<const int>();
   std::vector<Slot> slots_;
   std::vector<std::shared_ptr<Rank>> ranks_;

@@ -11,7 +11,7 @@
 
 namespace linden {
 
-// Each is cpu/simd/table.cpp, compiled for that level.
+// Generated from the folders' kernel lists.
 // clang-format off
 namespace avx512 { void add_kernels(KernelTable& table); }
 namespace avx2 { void add_kernels(KernelTable& table); }
@@ -21,13 +21,13 @@ namespace portable { void add_kernels(KernelTable& table); }
 
 namespace {
 
-struct Level {
+struct SimdLevel {
   std::string_view name;
   HostBackend::AddKernels add_kernels;
 };
 
-std::vector<Level> supported_levels() {
-  std::vector<Level> levels;
+std::vector<SimdLevel> supported_levels() {
+  std::vector<SimdLevel> levels;
 #if defined(LINDEN_PORTABLE_ONLY)
 #elif defined(__x86_64__)
   if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
@@ -47,14 +47,14 @@ std::vector<Level> supported_levels() {
 
 std::vector<std::string_view> simd_levels() {
   std::vector<std::string_view> names;
-  for (const Level& level : supported_levels()) names.push_back(level.name);
+  for (const SimdLevel& level : supported_levels()) names.push_back(level.name);
   return names;
 }
 
 Executor Executor::cpu(std::string_view simd_level) {
   const char* forced = std::getenv("LINDEN_SIMD");
   if (simd_level.empty() && forced) simd_level = forced;
-  for (const Level& level : supported_levels()) {
+  for (const SimdLevel& level : supported_levels()) {
     if (!simd_level.empty() && level.name != simd_level) continue;
     return Executor(std::make_unique<HostBackend>(
         BackendInfo{.name = "cpu", .detail = std::string(level.name), .kind = BackendInfo::Kind::cpu},

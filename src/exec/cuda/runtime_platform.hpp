@@ -6,8 +6,7 @@
 #include <algorithm>
 #include <string>
 
-#include "exec/gpu/batch_launchers.hpp"
-#include "exec/gpu/pack_launchers.hpp"
+#include "exec/gpu/launchers.hpp"
 #include "linden/error.hpp"
 
 namespace linden::gpu {
@@ -95,11 +94,7 @@ class RuntimeDevice final : public Driver {
   }
 
   const DeviceInfo& info() const override { return info_; }
-  void add_kernels(KernelTable& table) override {
-    add_all_kernels<RuntimeDevice>(table);
-    add_pack_kernels<RuntimeDevice>(table);
-    add_batch_kernels<RuntimeDevice>(table);
-  }
+  void add_kernels(KernelTable& table) override { gpu::add_kernels(table); }
 
   void* reserve(std::size_t bytes, Memory memory) override {
     select();
@@ -199,6 +194,9 @@ struct RuntimePlatform final : Platform {
 
   std::unique_ptr<Driver> open(int device) const override { return std::make_unique<RuntimeDevice>(device); }
 };
+
+template <class Kernel>
+constexpr Launcher launcher_of = launch_kernel<RuntimeDevice, Kernel>;
 
 }  // namespace
 }  // namespace linden::gpu

@@ -13,7 +13,7 @@ namespace linden::emulated {
 /// tag comes off when an address is handed to a kernel or a copy.
 class AddressSpace {
  public:
-  /// So much poison follows the bytes in use of each block.
+  /// The bytes of poison that follow each block in use.
   static constexpr std::size_t guard_bytes = 64;
 
   explicit AddressSpace(std::size_t capacity) : free_bytes_(capacity) {}

@@ -58,7 +58,7 @@ class Block {
   std::array<HostVector<std::byte>, 2> slots_;
 };
 
-/// What a kernel sees of the emulator; see kernels/gpu/lanes.hpp.
+/// What a kernel sees of the emulator; see exec/gpu/lanes.hpp.
 class Thread {
  public:
   static constexpr int block_size = Block::size;

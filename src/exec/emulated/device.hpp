@@ -14,6 +14,9 @@
 
 namespace linden::emulated {
 
+/// Generated from the folders' kernel lists.
+void add_kernels(KernelTable& table);
+
 /// A device on the host. Nothing runs until the host waits for it, which is the latest that a real
 /// stream may run it. A mistake is thrown by the call that makes it, or else by the next wait.
 class Device final : public gpu::Driver {
@@ -25,7 +28,7 @@ class Device final : public gpu::Driver {
   void set_tracing(bool on);
 
   const gpu::DeviceInfo& info() const override { return info_; }
-  void add_kernels(KernelTable& table) override;
+  void add_kernels(KernelTable& table) override { emulated::add_kernels(table); }
   void* reserve(std::size_t bytes, Memory memory) override;
   void free(void* block, Memory memory) noexcept override;
   std::size_t free_bytes() override;

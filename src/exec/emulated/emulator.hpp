@@ -18,10 +18,11 @@ struct Options {
   static Options from_environment();
 };
 
-/// What the host has asked of the device so far.
+/// Counts of the host's calls to the device.
 struct Activity {
   std::int64_t launches = 0, waits = 0;
-  std::int64_t allocations = 0, reservations = 0;  ///< Of the pool, and by the pool of the driver.
+  std::int64_t allocations = 0,
+               reservations = 0;  ///< Requests to the pool, and the pool's requests to the driver.
   std::size_t bytes_to_device = 0, bytes_to_host = 0, bytes_within = 0;
   /// While tracing: "launch KERNEL", "copy to device", "copy to host", "copy within", "record event",
   /// "wait for event" and "wait".

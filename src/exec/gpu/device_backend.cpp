@@ -4,6 +4,7 @@
 
 #include "core/fail.hpp"
 #include "core/host_memory.hpp"
+#include "core/out_of_memory.hpp"
 
 namespace linden::gpu {
 namespace {
@@ -38,12 +39,11 @@ BackendInfo DeviceBackend::info() const {
 void* DeviceBackend::allocate(std::size_t bytes, Memory memory) {
   if (void* block = pool(memory).take(bytes)) return block;
   if (memory == Memory::pinned) {
-    fail<ResourceError>(
-        "out of pinned host memory: {} needs {:.1f} MiB more, and the host has {:.1f} MiB free", name_,
-        mib(bytes), mib(available_host_bytes()));
+    fail<OutOfMemory>("out of pinned host memory: {} needs {:.1f} MiB more, and the host has {:.1f} MiB free",
+                      name_, mib(bytes), mib(available_host_bytes()));
   }
   const std::size_t total = driver_->info().memory_bytes, used = std::min(device_pool_.used_bytes(), total);
-  fail<ResourceError>(
+  fail<OutOfMemory>(
       "out of device memory: {:.1f} MiB more are needed, but the {} device ({}) has {:.1f} of {:.1f} MiB "
       "free, "
       "with {:.1f} MiB in use by this rank; spread the system over more devices, or use --backend cpu",

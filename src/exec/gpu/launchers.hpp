@@ -1,16 +1,15 @@
 #pragma once
 
 // The launchers of every device. `Device` is a Driver that also has
-//   Device::Thread                    as in kernels/gpu/lanes.hpp;
+//   Device::Thread                    as in exec/gpu/lanes.hpp;
 //   resident_blocks<Program>()        how many blocks of that program it runs at once;
 //   launch(program, blocks)           which puts a program on the stream.
 
 #include <algorithm>
-#include <typeinfo>
+#include <type_traits>
 
 #include "exec/gpu/device_backend.hpp"
 #include "exec/gpu/programs.hpp"
-#include "kernels/gpu/all.hpp"
 
 namespace linden::gpu {
 
@@ -45,20 +44,7 @@ void launch_kernel(const void* bytes, const Launch& launch) {
   }
 }
 
-template <class Device>
-struct Registrar {
-  KernelTable& table;
-  template <class Kernel>
-  void add() {
-    table.add(typeid(Kernel).name(), launch_kernel<Device, Kernel>);
-  }
-};
-
-template <class Device>
-void add_all_kernels(KernelTable& table) {
-  Registrar<Device> registrar{table};
-  kernels::visit_kernels(registrar);
-  kernels::visit_gpu_kernels(registrar);
-}
+/// Generated from the folders' kernel lists, in each vendor's library.
+void add_kernels(KernelTable& table);
 
 }  // namespace linden::gpu

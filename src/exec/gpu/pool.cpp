@@ -23,7 +23,7 @@ void* Pool::take(std::size_t bytes) {
   const std::lock_guard lock(mutex_);
   void* block = nullptr;
   if (const auto found = idle_.find(size); found != idle_.end()) {
-    // The stream orders the uses of device memory, but nothing holds back the host.
+    // The stream orders the reuse of device memory, but the host could touch pinned memory too early.
     if (memory_ == Memory::pinned) driver_.synchronize();
     block = found->second;
     idle_.erase(found);

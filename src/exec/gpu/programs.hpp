@@ -2,8 +2,8 @@
 
 // A program is a kernel with all that its launch needs: every thread calls `run(thread, shared)`.
 
+#include "exec/gpu/lanes.hpp"
 #include "exec/launching.hpp"
-#include "kernels/gpu/lanes.hpp"
 
 namespace linden::gpu {
 

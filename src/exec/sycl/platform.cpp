@@ -6,8 +6,7 @@
 #include <mutex>
 #include <string>
 
-#include "exec/gpu/batch_launchers.hpp"
-#include "exec/gpu/pack_launchers.hpp"
+#include "exec/gpu/launchers.hpp"
 #include "linden/error.hpp"
 
 namespace linden::gpu {
@@ -97,11 +96,7 @@ class SyclDevice final : public Driver {
       : info_(describe(device)), queue_(device, rethrow_first, sycl::property::queue::in_order()) {}
 
   const DeviceInfo& info() const override { return info_; }
-  void add_kernels(KernelTable& table) override {
-    add_all_kernels<SyclDevice>(table);
-    add_pack_kernels<SyclDevice>(table);
-    add_batch_kernels<SyclDevice>(table);
-  }
+  void add_kernels(KernelTable& table) override { gpu::add_kernels(table); }
 
   void* reserve(std::size_t bytes, Memory memory) override {
     constexpr std::size_t alignment = 256;
@@ -171,6 +166,9 @@ struct SyclPlatform final : Platform {
                    [&] { return std::make_unique<SyclDevice>(usable_devices().at(device)); });
   }
 };
+
+template <class Kernel>
+constexpr Launcher launcher_of = launch_kernel<SyclDevice, Kernel>;
 
 }  // namespace
 }  // namespace linden::gpu

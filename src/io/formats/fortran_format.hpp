@@ -12,7 +12,7 @@ namespace linden::io {
 class FortranFormat {
  public:
   FortranFormat() = default;
-  /// With its brackets.
+  /// `text` includes the parentheses.
   explicit FortranFormat(std::string_view text);
 
   /// Zero if no format was given.

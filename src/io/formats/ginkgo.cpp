@@ -50,7 +50,7 @@ Content read(Source& source, Request& /*request*/) {
   return {.origin = name, .main = std::move(entries), .field = std::string(field_name(value.is_complex()))};
 }
 
-/// The header's sizes hold zeros, which a title does not.
+/// The sizes in the header contain zero bytes, which tells it from text that starts with the same letters.
 bool recognises(std::string_view head) {
   return head.starts_with(signature) && head.substr(0, header_bytes).find('\0') != head.npos;
 }

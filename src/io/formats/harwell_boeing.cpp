@@ -22,7 +22,7 @@ bool is_type_line(std::string_view line) {
 std::optional<int> title_lines(std::string_view head) {
   constexpr int most = 4;
   std::vector<std::string_view> lines;
-  for (head = without_mark(head); !head.empty() && lines.size() < most + 3;) {
+  while (!head.empty() && lines.size() < most + 3) {
     if (const std::string_view line = trimmed(take_line(head)); !line.empty()) lines.push_back(line);
   }
   for (int k = 0; k + 2 < std::ssize(lines); ++k) {
@@ -115,7 +115,10 @@ class Reader {
       fail<LineError>("expected Fortran formats for the pointers, the indices and the values");
     pointer_format_ = found[0];
     index_format_ = found[1];
-    if (found.size() > 2) value_format_ = found[2], vector_format_ = found.back();
+    if (found.size() > 2) {
+      value_format_ = found[2];
+      vector_format_ = found.back();
+    }
   }
 
   /// The counts of lines are often wrong, and only that of the right-hand sides is needed.
@@ -154,7 +157,7 @@ class Reader {
     }
   }
 
-  /// A share of the next `count` numbers, which start on a new line. `convert` checks each.
+  /// Reads this rank's share of the next `count` numbers, which start on a new line. `convert` checks each.
   template <class N, class Convert>
   HostVector<N> read_list(const FortranFormat& format, Offset count, Share share, std::string_view what,
                           const Convert& convert) {
@@ -186,7 +189,7 @@ class Reader {
     return list;
   }
 
-  /// From 1 to `most` in the file, and from zero in the result.
+  /// Indices run from 1 to `most` in the file, and from zero in the result.
   HostVector<std::int64_t> read_indices(const FortranFormat& format, Offset count, Share share,
                                         std::int64_t most, std::string_view what) {
     return read_list<std::int64_t>(format, count, share, what, [&](double number) {
@@ -203,7 +206,7 @@ class Reader {
     return pointers;
   }
 
-  /// With no format, there are none in the file, and each is 1.
+  /// Without a value format the file is a pattern, and each value is 1.
   template <class T>
   HostVector<T> read_values(const FortranFormat* format, Offset count, Share share) {
     if (!format) return filled(share.count, T(1));
@@ -275,7 +278,7 @@ class Reader {
     triplets.erase(std::ranges::unique(triplets, {}, place).begin(), triplets.end());
   }
 
-  /// Any guesses and solutions come after them, and are not read.
+  /// Reads the right-hand sides. Guesses and solutions follow them, and are not read.
   Entries read_vectors() {
     const double numbers = dense_vectors_
                                ? static_cast<double>(rows_) * static_cast<double>(vectors_)

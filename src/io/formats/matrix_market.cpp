@@ -1,7 +1,5 @@
 // Matrix Market: Boisvert, Pozo and Remington, NISTIR 5935 (1996).
 
-#include <array>
-
 #include "core/fail.hpp"
 #include "core/options.hpp"
 #include "io/cells.hpp"
@@ -24,6 +22,7 @@ struct Header {
   int appended_vectors = 0;  ///< Lis writes b, and then a first guess, after the entries.
   bool has_appended_b = false;
   std::string origin;
+  std::string unknown_word;  ///< A remark on the banner's first, with its place; empty if there is none.
   std::int64_t size_line = 0;
 
   Symmetry stored_symmetry() const { return declared.value_or(Symmetry::general); }
@@ -62,8 +61,8 @@ const Keyword* find_keyword(std::string_view word) {
   return found == std::end(keywords) ? nullptr : found;
 }
 
-/// The words after the signature, if the line is a banner. A damaged signature needs keywords to vouch for
-/// it.
+/// The words after the signature, if the line is a banner. A misspelt signature counts only with valid
+/// keywords.
 std::optional<std::vector<std::string>> banner_words(std::string_view line) {
   std::vector<std::string> words(1);
   const std::string text = lower_case(line.substr(0, 256));
@@ -88,7 +87,7 @@ std::optional<std::vector<std::string>> banner_words(std::string_view line) {
 
 /// A title or comments may come before the banner, but no numbers.
 bool recognises(std::string_view head) {
-  for (head = without_mark(head); !head.empty();) {
+  while (!head.empty()) {
     const std::string_view line = trimmed(take_line(head));
     if (banner_words(line)) return true;
     if (!line.empty() && std::ranges::none_of(line, is_letter) && is_digit(line[0])) break;
@@ -96,20 +95,30 @@ bool recognises(std::string_view head) {
   return false;
 }
 
-/// The keywords may come in any order, and any may be missing. Anything may follow a complete set.
+std::string remark_on_unknown(std::string_view word) {
+  std::vector<std::string_view> known;
+  for (const Keyword& each : keywords) known.push_back(each.word);
+  return fmt::format("the banner has the unknown word {}{}", quoted(word), suggestion(word, known));
+}
+
+/// The keywords may come in any order, and any may be missing. None counts after a complete set.
 void read_banner(const std::vector<std::string>& words, Header& header) {
   bool has_field = false;
+  std::string_view prefix;  // An unknown word in the place of the symmetry, as in "anti-symmetric".
   for (const std::string& word : words) {
-    if (header.dense && has_field && header.declared) break;
     const Keyword* keyword = find_keyword(word);
-    if (!keyword) {
-      std::vector<std::string_view> known;
-      for (const Keyword& each : keywords) known.push_back(each.word);
-      fail<LineError>("the banner cannot say {}{}", quoted(word), suggestion(word, known));
-    }
+    if (!keyword && header.unknown_word.empty()) header.unknown_word = remark_on_unknown(word);
+    if (!keyword && has_field) prefix = word;
+    if (!keyword || (header.dense && has_field && header.declared)) continue;
+    // The body cannot show how such a word changes the symmetry.
+    if (keyword->part == Keyword::symmetry && keyword->meaning != "general" && !prefix.empty())
+      throw LineError(remark_on_unknown(prefix));
     const std::string_view meaning = keyword->meaning;
     if (keyword->part == Keyword::format) header.dense = meaning == "array";
-    if (keyword->part == Keyword::field) header.field = meaning, has_field = true;
+    if (keyword->part == Keyword::field) {
+      header.field = meaning;
+      has_field = true;
+    }
     if (keyword->part == Keyword::symmetry && header.declared != Symmetry::skew) {
       header.declared = meaning == "general"     ? Symmetry::general
                         : meaning == "skew"      ? Symmetry::skew
@@ -146,7 +155,7 @@ void read_size(Scanner& line, Header& header) {
   line.finish_line("rows, columns and entries");
 }
 
-/// For a file that went through a spreadsheet: what makes it plain again.
+/// The byte translation that undoes a spreadsheet's separators and decimal commas, if the file needs one.
 std::optional<TextReader::Translation> translation_for(const Dialect& dialect) {
   const bool by_blanks = dialect.separator == ' ' || dialect.separator == '\t';
   if (by_blanks && dialect.decimal == Dialect::Mark::point) return std::nullopt;
@@ -174,7 +183,7 @@ T read_value(Scanner& line) {
       index == 0 ? "; Matrix Market counts from 1. If this file counts from 0, give --index-base 0" : "");
 }
 
-/// Returns it from zero.
+/// Returns the index counted from zero.
 [[gnu::always_inline]] inline GlobalIndex read_index(Scanner& line, std::string_view what, GlobalIndex size,
                                                      int base) {
   const GlobalIndex index = line.integer(what);
@@ -232,7 +241,7 @@ Triplets<T> take_appended(const Communicator& comm, Records<Triplet<T>>& records
   return first;
 }
 
-/// The values, with no places yet.
+/// Reads the values of an array file; their rows and columns are assigned later.
 template <class T>
 Records<Triplet<T>> read_array(TextReader& text, const Header& header) {
   // A table typed row by row would be read transposed, so only a vector may share lines.
@@ -279,7 +288,7 @@ Records<Triplet<T>> read_body(TextReader& text, const Header& header) {
   return records;
 }
 
-Header read_header(TextReader& text, const Request& request) {
+Header find_banner(TextReader& text) {
   Header header;
   std::optional<std::vector<std::string>> words;
   const auto seek_banner = [&](Scanner& line) {
@@ -288,16 +297,21 @@ Header read_header(TextReader& text, const Request& request) {
   };
   while (!words && text.read_line('\n', seek_banner)) {
   }
+  if (!header.unknown_word.empty()) header.unknown_word.insert(0, text.place() + ": ");
+  return header;
+}
+
+void read_size_line(TextReader& text, const Request& request, Header& header) {
   if (!text.read_line(comment, [&](Scanner& line) { read_size(line, header); }))
     fail("{}: the file ends before its size line; is it cut off?", text.place());
   header.symmetry = request.symmetry.value_or(header.stored_symmetry());
   header.index_base = request.index_base.value_or(1);
   header.size_line = text.line();
   header.origin = text.place();
-  return header;
 }
 
-/// A small file is simply read, which gives the better message.
+/// Refuses a header that promises more than the file can hold. A small file is just read, for a better
+/// message.
 void require_plausible(const Source& source, const Header& header) {
   const bool small = source.size() && *source.size() < 1 << 20;
   if (!small && source.size() && 2 * header.stored > static_cast<double>(*source.size())) {
@@ -307,14 +321,13 @@ void require_plausible(const Source& source, const Header& header) {
   require_triplet_size(source.comm(), header.origin, header.rows, header.columns, small ? 0 : header.stored);
 }
 
-Content read(Source& source, Request& request) {
-  const Sample sample(source);
-  TextReader text(source, sample.longest_line(), translation_for(sample.dialect()));
-  const Header header = read_header(text, request);
+Content read_after_banner(Source& source, TextReader& text, const Request& request, Header header) {
+  read_size_line(text, request, header);
   require_plausible(source, header);
   Content content{.origin = header.origin,
                   .field = header.field,
-                  .triangle = header.declared ? Content::Triangle::as_stated : Content::Triangle::doubtful};
+                  .triangle = header.declared ? Content::Triangle::as_stated : Content::Triangle::doubtful,
+                  .unknown_word = header.unknown_word};
   Entries entries{header.origin, header.rows, header.columns, header.symmetry, *header.dense};
   read_as(header.field == "complex", entries, [&]<class T>(T /*zero*/) {
     Records<Triplet<T>> records = read_body<T>(text, header);
@@ -329,6 +342,20 @@ Content read(Source& source, Request& request) {
   });
   content.main = std::move(entries);
   return content;
+}
+
+/// An unknown word in the banner is passed over if the body agrees with the other words.
+Content read(Source& source, Request& request) {
+  const Sample sample(source);
+  TextReader text(source, sample.longest_line(), translation_for(sample.dialect()));
+  const Header header = find_banner(text);
+  if (header.unknown_word.empty()) return read_after_banner(source, text, request, header);
+  request.warn(header.unknown_word + ", which is passed over");
+  try {
+    return read_after_banner(source, text, request, header);
+  } catch (const InputError& error) {
+    fail("{}, and the file does not read without it: {}", header.unknown_word, error.what());
+  }
 }
 
 template <class T>

@@ -94,7 +94,8 @@ class Reader {
     return load_integer(bytes.data(), integer_type(width_));
   }
 
-  /// The scalar is not recorded, so it is the one after which the file ends or an object starts.
+  /// The file does not record the scalar type. It is the type after whose values the file ends or an object
+  /// starts.
   Object object_at(std::int64_t offset) {
     Object object{.matrix = integer_at(offset) == matrix_id, .rows = integer_at(offset + width_)};
     object.lengths_at = offset + (object.matrix ? 4 : 2) * width_;
@@ -127,8 +128,8 @@ class Reader {
          name(), size_ - object.values_at, object.values_at, object.count, object.count);
   }
 
-  /// Every second word among the first `words` of the values, unless it is zero. In a double these are
-  /// the last digits, which as a single have any exponent.
+  /// Every second nonzero word among the first `words` of the values. In a file of doubles these are the low
+  /// mantissa bits, which have arbitrary exponents when read as floats.
   std::vector<std::int64_t> second_words(const Object& object, Offset words) {
     const std::string bytes = source_.read(object.values_at, 4 * std::min<Offset>(words, 256));
     std::vector<std::int64_t> found;
@@ -140,14 +141,14 @@ class Reader {
 
   static bool is_wild(std::int64_t single) { return std::abs((single >> 23 & 255) - 127) > 50; }
 
-  /// Tells singles from half a file of doubles.
+  /// Tells a file of floats from a file of doubles that was cut in half.
   bool looks_single(const Object& object) {
     const std::vector<std::int64_t> words = second_words(object, object.count);
     return 4 * std::ranges::count_if(words, is_wild) < std::ssize(words);
   }
 
-  /// Pairs of singles have the length of doubles. Nearly equal doubles could pass for them, but for the
-  /// signs; others do about once in 10¹⁰ files.
+  /// Complex floats have the size of doubles, so the exponents decide. The signs rule out nearly equal
+  /// doubles; other doubles are misread about once in 10¹⁰ files.
   bool looks_complex_single(const Object& object) {
     const std::vector<std::int64_t> words = second_words(object, 2 * object.count);
     const auto is_negative = [](std::int64_t word) { return word < 0; };
@@ -155,7 +156,7 @@ class Reader {
            std::ranges::any_of(words, is_negative) && !std::ranges::all_of(words, is_negative);
   }
 
-  /// Consecutive vectors of one length are the columns of one.
+  /// Consecutive vectors of equal length become the columns of one vector.
   std::optional<Entries> read_vectors(std::int64_t offset) {
     std::vector<Object> columns;
     for (; offset < size_ && integer_at(offset) == vector_id; offset = columns.back().end) {
@@ -167,7 +168,7 @@ class Reader {
     return columns.empty() ? std::nullopt : std::optional(read_dense(columns));
   }
 
-  /// The objects side by side.
+  /// Reads the objects as the columns of one dense table.
   Entries read_dense(const std::vector<Object>& objects) {
     const Object& first = objects.front();
     Entries entries{name(), first.rows, first.columns * std::ssize(objects), Symmetry::general,
@@ -244,7 +245,7 @@ class Reader {
   Request& request_;
   int width_;
   std::int64_t size_;
-  std::optional<bool> single_;  ///< Known once the first object is.
+  std::optional<bool> single_;  ///< Whether the scalars are floats; known after the first object.
 };
 
 /// Writes 32-bit integers, which most builds of PETSc read, unless a number needs more.

@@ -18,7 +18,7 @@ bool recognises(std::string_view head) {
 }
 
 /// The range of the indices as they are written.
-struct Reach {
+struct IndexRange {
   GlobalIndex least_row, least_column, rows, columns;
 };
 
@@ -79,7 +79,7 @@ class Reader {
     return finite_number(number, cell, "the value");
   }
 
-  /// A dense table's values get their places later.
+  /// Parses one line. A dense table's values get their rows and columns later.
   void read_line(std::string_view line, HostVector<Triplet<T>>& found) const {
     Cells cells(line, plan_.dialect.separator);
     std::optional<std::string_view> cell = cells.next();
@@ -113,49 +113,47 @@ class Reader {
         '\n', [&](Scanner& line, HostVector<Triplet<T>>& found) { read_line(line.whole_line(), found); });
   }
 
-  Reach reach_of(const Records<Triplet<T>>& records) const {
+  IndexRange index_range(const Records<Triplet<T>>& records) const {
     constexpr GlobalIndex none = std::numeric_limits<GlobalIndex>::max();
-    Reach reach{none, none, 0, 0};
+    IndexRange range{none, none, 0, 0};
     for (const auto& batch : records.batches) {
       for (const Triplet<T>& entry : batch) {
         const GlobalIndex row = entry.row, column = entry.column;
-        reach = {std::min(reach.least_row, row), std::min(reach.least_column, column),
-                 std::max(reach.rows, row), std::max(reach.columns, column)};
+        range = {std::min(range.least_row, row), std::min(range.least_column, column),
+                 std::max(range.rows, row), std::max(range.columns, column)};
       }
     }
-    return {comm_.min(reach.least_row), comm_.min(reach.least_column), comm_.max(reach.rows),
-            comm_.max(reach.columns)};
+    return {comm_.min(range.least_row), comm_.min(range.least_column), comm_.max(range.rows),
+            comm_.max(range.columns)};
   }
 
-  /// Three whole numbers on the first line are a size if they fit the rest, and an entry if they cannot be a
-  /// size.
-  void settle_size_line(Records<Triplet<T>>& records, Reach& reach) {
+  /// Three integers on the first line are the size line if they match the rest of the file, else an entry.
+  void settle_size_line(Records<Triplet<T>>& records, IndexRange& range) {
     const GlobalIndex rows = plan_.size[0], columns = plan_.size[1], count = plan_.size[2];
-    const bool covers = reach.rows <= rows && reach.columns <= columns;
+    const bool covers = range.rows <= rows && range.columns <= columns;
     if (count == records.total && (covers || plan_.size_is_sure)) return;
     if (plan_.size_is_sure || (covers && std::max(rows, columns) <= count)) {
       fail(
           "{}: this looks like a size line that promises {} entries, but the file has {}; is it cut off? If "
-          "the line "
-          "is an entry, give --table triplets",
+          "the line is an entry, give --table triplets",
           origin_, count, records.total);
     }
     require_triplet_size(comm_, origin_, rows, columns);
     records.batches.emplace(records.batches.begin(), comm_.rank() == 0,
                             triplet(rows, columns, T(static_cast<double>(count))));
-    reach = {std::min(reach.least_row, rows), std::min(reach.least_column, columns),
-             std::max(reach.rows, rows), std::max(reach.columns, columns)};
+    range = {std::min(range.least_row, rows), std::min(range.least_column, columns),
+             std::max(range.rows, rows), std::max(range.columns, columns)};
     plan_.size.clear();
   }
 
-  int index_base(const Reach& reach) {
+  int index_base(const IndexRange& range) {
     if (request_.index_base) return *request_.index_base;
-    const auto [least, other] = std::minmax(reach.least_row, reach.least_column);
+    const auto [least, other] = std::minmax(range.least_row, range.least_column);
     const int base = least > 0;
     std::string text = fmt::format(
         "{}: the least row is {} and the least column {}, so the indices are taken to count from {}; "
         "give --index-base 0 or 1 to say",
-        origin_, reach.least_row, reach.least_column, base);
+        origin_, range.least_row, range.least_column, base);
     if (least == 0 && other == 0) {
       request_.warn(std::move(text));
     } else if (least == 0 || (other > 1 && plan_.size.empty())) {
@@ -166,15 +164,15 @@ class Reader {
 
   /// Returns the base of the file's indices.
   int place_triplets(Records<Triplet<T>>& records, Entries& entries) {
-    Reach reach = reach_of(records);
-    if (!plan_.size.empty()) settle_size_line(records, reach);
-    const int base = index_base(reach);
-    entries.rows = reach.rows + 1 - base;
-    entries.columns = reach.columns + 1 - base;
+    IndexRange range = index_range(records);
+    if (!plan_.size.empty()) settle_size_line(records, range);
+    const int base = index_base(range);
+    entries.rows = range.rows + 1 - base;
+    entries.columns = range.columns + 1 - base;
     if (!plan_.size.empty()) {
       if (entries.rows > plan_.size[0] || entries.columns > plan_.size[1]) {
         fail("{}: the size is {} by {}, but the indices, counted from {}, reach row {} and column {}",
-             origin_, plan_.size[0], plan_.size[1], base, reach.rows, reach.columns);
+             origin_, plan_.size[0], plan_.size[1], base, range.rows, range.columns);
       }
       entries.rows = plan_.size[0];
       entries.columns = plan_.size[1];
@@ -184,7 +182,10 @@ class Reader {
     }
     require_triplet_size(comm_, origin_, entries.rows, entries.columns);
     for_each_part(static_cast<int>(records.batches.size()), [&](int batch) {
-      for (Triplet<T>& entry : records.batches[batch]) entry.row -= base, entry.column -= base;
+      for (Triplet<T>& entry : records.batches[batch]) {
+        entry.row -= base;
+        entry.column -= base;
+      }
     });
     return base;
   }
@@ -237,7 +238,7 @@ void write(Output& output, const Rows<T>& matrix) {
     output.write(fmt::format("{},{},{}\n", layout.global(), matrix.columns, is_complex<T> ? "0,0" : "0"));
 }
 
-/// Real numbers need no names, but a point in each, or 1,5 could be one number.
+/// Real columns get no heading. Each number gets a decimal point, or 1,5 could be read as one number.
 template <class T>
 void write(Output& output, const Columns<T>& vector) {
   if constexpr (is_complex<T>) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <set>
 #include <utility>
 
@@ -13,7 +14,7 @@ namespace {
 using Role = TablePlan::Role;
 using Row = std::vector<std::string_view>;
 
-/// What a column's name says of it. Digits, marks and the letter case play no part.
+/// The role that a column's name implies, ignoring digits, punctuation and letter case.
 Role role_named(std::string_view cell) {
   std::string name = lower_case(cell);
   std::erase_if(name, [](char c) { return !is_letter(c); });
@@ -34,6 +35,31 @@ bool has_role(const Row& names, Role role) { return std::ranges::count(names, ro
 bool names_triplets(const Row& names) { return has_role(names, Role::row) && has_role(names, Role::column); }
 
 std::int64_t filled_cells(const Row& row) { return std::ssize(row) - std::ranges::count(row, ""); }
+std::size_t first_filled(const Row& row) {
+  return std::ranges::find_if(row, [](std::string_view cell) { return !cell.empty(); }) - row.begin();
+}
+std::string_view text_of(const Row& row) {
+  return {std::to_address(row[0].begin()), std::to_address(row.back().end())};
+}
+
+/// A number in any dialect, even one that is not read.
+bool is_numeral(std::string_view cell) {
+  return Dialect{' ', Dialect::Mark::either}.complex_number(cell) || may_mark_thousands(cell);
+}
+/// Perhaps with a unit or a currency; not a date or a time.
+bool is_amount(std::string_view cell) {
+  // One inner minus belongs to an exponent, unless it follows a year.
+  const bool date = cell.find_first_of("/:") != cell.npos ||
+                    (cell.size() == 7 && cell.find_first_not_of("0123456789") == 4 && cell[4] == '-') ||
+                    std::ranges::count(cell.substr(std::min<std::size_t>(cell.size(), 1)), '-') > 1;
+  return starts_like_a_number(cell) && !date;
+}
+
+/// Whether some texts have one of the marks, and in all of those it may stand between thousands.
+bool all_are_grouped(Row texts, std::string_view marks) {
+  std::erase_if(texts, [&](std::string_view text) { return text.find_first_of(marks) == text.npos; });
+  return !texts.empty() && std::ranges::all_of(texts, may_mark_thousands);
+}
 
 class Planner {
  public:
@@ -44,11 +70,10 @@ class Planner {
     split_lines();
     if (may_be_decimal_commas()) {
       plan_.dialect = {' ', Dialect::Mark::comma};
-      if (names_.empty() && std::ranges::all_of(rows_, [](const Row& row) { return row.size() == 2; })) {
+      if (names_.empty() && std::ranges::all_of(rows_, [](const Row& row) { return row.size() == 2; }))
         request_.doubt(place() +
                        ": the lines read as one column with decimal commas; if they are two columns, put a "
                        "name above each");
-      }
       split_lines();
     }
     if (names_triplets(names_) && request_.table != Request::Table::dense) {
@@ -57,6 +82,7 @@ class Planner {
       find_size_line();
       is_triplets() ? plan_plain_triplets() : plan_dense();
     }
+    question_thousands();
     const auto is_complex = [&](std::string_view cell) {
       return !plan_.dialect.number(cell) && is_number(cell);
     };
@@ -84,21 +110,17 @@ class Planner {
     return row[0].empty();
   }
 
-  /// A line with a bad cell must count, or it would be passed over as a heading.
+  /// A line with one bad cell still counts as data, or it would be skipped as a heading.
   bool starts_the_data(const Row& row, const Row& last) const {
-    const auto number = [&](std::string_view cell) {
-      return Dialect{' ', Dialect::Mark::either}.complex_number(cell).has_value();
-    };
-    const std::int64_t numbers = std::ranges::count_if(row, number), cells = filled_cells(row);
+    const std::int64_t numbers = std::ranges::count_if(row, is_numeral), cells = filled_cells(row);
     if (is_numbered_heading(row)) return false;
     if (names_triplets(names_) && row.size() >= names_.size()) return numbers > 0;
-    if (numbers > 0 && std::ranges::equal(row, last, {}, number, number)) return true;
-    const bool leads =
-        number(*std::ranges::find_if(row, [](std::string_view cell) { return !cell.empty(); }));
+    if (numbers > 0 && std::ranges::equal(row, last, {}, is_numeral, is_numeral)) return true;
+    const bool leads = is_numeral(row[first_filled(row)]);
     return 2 * numbers > cells || (leads && (2 * numbers == cells || cells == filled_cells(last)));
   }
 
-  /// Whether what passed for names is more like a first row with a bad cell.
+  /// Whether a supposed heading is more likely a first row with a bad cell.
   bool is_damaged_row(const Row& row) const {
     const auto stands_for_a_number = [&](std::string_view cell) {
       const std::string word = lower_case(cell);
@@ -109,7 +131,7 @@ class Planner {
            2 * std::ranges::count_if(row, stands_for_a_number) >= std::ssize(row);
   }
 
-  /// Into the columns' names, if there are any, and the rows of numbers.
+  /// Splits the sample into the columns' names, if there are any, and the rows of numbers.
   void split_lines() {
     const char separator = plan_.dialect.separator;
     const Row last = split_cells(sample_.lines().back().text, separator);
@@ -135,8 +157,7 @@ class Planner {
     if (rows_.empty()) {
       fail(
           "{}:{}: the file starts with {}, and no line of numbers follows; it is no table, and none of the "
-          "other "
-          "formats either",
+          "other formats either",
           name_, sample_.lines()[0].number, quoted(trimmed(sample_.lines()[0].text)));
     }
     if (is_damaged_row(names_)) {
@@ -150,12 +171,27 @@ class Planner {
     if (plan_.dialect.separator != ',' || names_.size() > 1 || request_.table == Request::Table::triplets)
       return false;
     const bool square = !request_.wants_vector() && rows_.size() == 2;
-    return !square && std::ranges::all_of(rows_, [](const Row& row) {
-      if (row.size() == 1) return row[0].find('.') == std::string_view::npos;
-      const bool adjacent = row.size() == 2 && row[1].data() == row[0].data() + row[0].size() + 1;
-      return adjacent &&
-             Dialect{' ', Dialect::Mark::comma}.number({row[0].data(), row[0].size() + 1 + row[1].size()});
-    });
+    return !square && std::ranges::count(rows_, 2, std::ranges::ssize) > 0 &&
+           std::ranges::all_of(rows_, [](const Row& row) {
+             if (row.size() == 1) return row[0].find('.') == std::string_view::npos;
+             return Dialect{' ', Dialect::Mark::comma}.number(text_of(row)).has_value();
+           });
+  }
+
+  /// A mark between thousands can pass for a separator or a decimal mark. Three decimals are too common
+  /// to be suspect, except beside semicolons or beside values with none.
+  void question_thousands() {
+    Row lines, cells;
+    bool suspect = plan_.dialect.separator == ';';
+    for (const Row& row : std::span(rows_).subspan(!plan_.size.empty() && !plan_.size_is_sure)) {
+      lines.push_back(text_of(row));
+      cells.insert(cells.end(), row.begin(), row.end());
+      suspect |= row.back().size() > 1 && std::ranges::all_of(row.back(), is_digit);
+    }
+    const std::string remark = place() + ": if these numbers have marks between thousands, remove them";
+    if (rows_.size() > 1 && (rows_[0].size() == 1 || !has_names()) && all_are_grouped(lines, ", \t;|"))
+      return request_.doubt(remark + "; they read as decimal marks or as separators");
+    if (suspect && all_are_grouped(cells, ".,")) request_.warn(remark + "; they read as decimal marks");
   }
 
   void plan_named_triplets() {
@@ -191,13 +227,8 @@ class Planner {
     if (plan_.size_is_sure) rows_.erase(rows_.begin());
   }
 
-  std::size_t first_filled() const {
-    return std::ranges::find_if(rows_[0], [](std::string_view cell) { return !cell.empty(); }) -
-           rows_[0].begin();
-  }
-
   std::optional<std::pair<std::int64_t, std::int64_t>> indices_in(const Row& row) const {
-    const std::size_t first = first_filled();
+    const std::size_t first = first_filled(rows_[0]);
     if (row.size() < first + 2) return std::nullopt;
     const std::optional<std::int64_t> i = whole(row[first]), j = whole(row[first + 1]);
     return i && j && *i >= 0 && *j >= 0 ? std::optional(std::pair(*i, *j)) : std::nullopt;
@@ -220,7 +251,7 @@ class Planner {
     if (plan_.size_is_sure) return plan_.size.size() > 2;
     if (request_.wants_vector()) return false;
     if (request_.table) return request_.table == Request::Table::triplets;
-    const std::size_t cells = rows_[0].size() - first_filled();
+    const std::size_t cells = rows_[0].size() - first_filled(rows_[0]);
     const std::size_t indexed =
         std::ranges::count_if(rows_, [&](const Row& row) { return indices_in(row).has_value(); });
     if (cells < 2 || cells > 4 || 2 * indexed <= rows_.size() || is_index_column()) return false;
@@ -239,10 +270,10 @@ class Planner {
 
   void plan_plain_triplets() {
     plan_.triplets = true;
-    const std::size_t cells = rows_[0].size() - first_filled();
+    const std::size_t cells = rows_[0].size() - first_filled(rows_[0]);
     if (cells < 2 || cells > 4) fail("{}: triplets have 2 to 4 numbers on a line, not {}", place(), cells);
     constexpr std::array roles{Role::row, Role::column, Role::value, Role::imaginary};
-    plan_.roles.assign(first_filled(), Role::nothing);
+    plan_.roles.assign(first_filled(rows_[0]), Role::nothing);
     plan_.roles.insert(plan_.roles.end(), roles.begin(), roles.begin() + cells);
     if (cells == 3 || plan_.size_is_sure) return;
     request_.doubt(place() + (cells == 2 ? ": two columns read as the places of entries that are all 1; call "
@@ -268,7 +299,7 @@ class Planner {
   void plan_dense() {
     if (!plan_.size_is_sure) plan_.size.clear();
     std::vector<Role>& roles = plan_.roles;
-    roles.assign(first_filled(), Role::nothing);
+    roles.assign(first_filled(rows_[0]), Role::nothing);
     roles.resize(rows_[0].size(), Role::value);
     if (is_index_column()) {
       roles[0] = Role::ignored;
@@ -281,8 +312,11 @@ class Planner {
                     "name index above it");
     }
     for (std::size_t k = 0; has_names() && k < roles.size(); ++k) {
-      const auto has_number = [&](const Row& row) { return k < row.size() && is_number(row[k]); };
-      const bool labels = rows_.size() > 1 && std::ranges::none_of(rows_, has_number);
+      const auto count = [&](const auto& test) {
+        return std::ranges::count_if(rows_, [&](const Row& row) { return k < row.size() && test(row[k]); });
+      };
+      const bool labels =
+          rows_.size() > 1 && count(is_numeral) == 0 && 2 * count(is_amount) < std::ssize(rows_);
       if (labels && plan_.values_per_line() > 1) roles[k] = Role::ignored;
       if (k > 0 && !labels && roles[k - 1] == Role::value && role_named(names_[k]) == Role::imaginary)
         roles[k] = Role::imaginary;

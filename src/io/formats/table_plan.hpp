@@ -17,7 +17,7 @@ struct TablePlan {
   /// The first line of numbers, and those numbers if they may be a size and not an entry.
   std::int64_t first_line = 0;
   std::vector<std::int64_t> size;
-  /// Whether they cannot be an entry.
+  /// Whether `size` cannot be an entry.
   bool size_is_sure = false;
 
   bool triplets = false, complex = false;

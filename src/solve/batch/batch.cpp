@@ -3,8 +3,8 @@
 #include <limits>
 
 #include "core/fail.hpp"
-#include "kernels/batch/algebra.hpp"
-#include "kernels/vector.hpp"
+#include "solve/batch/kernels/algebra.hpp"
+#include "sparse/vector_kernels.hpp"
 
 namespace linden {
 
@@ -70,13 +70,17 @@ void BatchMath::multiply(const BatchMatrix& A, kernels::BatchView x, const Batch
                                           fused.scales, x, fused.b, fused.base, y, fused.weight});
   };
   using enum kernels::BatchValues;
-  A.shared() ? run.operator()<shared>() : A.narrow ? run.operator()<narrow>() : run.operator()<own>();
+  if (A.shared()) return run.operator()<shared>();
+  if (A.narrow) return run.operator()<narrow>();
+  run.operator()<own>();
 }
 
 void BatchMath::axpby(const PerSystem& a, const Batch& x, const PerSystem& b, const Batch& y) const {
   std::vector<double> factors(2 * systems());
-  for (int s = 0; s < systems(); ++s)
-    factors[batch_index(2, s, 0)] = a[s], factors[batch_index(2, s, 1)] = b[s];
+  for (int s = 0; s < systems(); ++s) {
+    factors[batch_index(2, s, 0)] = a[s];
+    factors[batch_index(2, s, 1)] = b[s];
+  }
   from_host(factors, factors_);
   launch(kernels::BatchAxpby{static_cast<LocalIndex>(x.rows), factors_, x, y});
 }
@@ -90,7 +94,8 @@ PerSystem BatchMath::dot(kernels::BatchView x, kernels::BatchView y) {
     if (room.rows < runs) room = make(runs);
     const kernels::BatchView sums{room.storage.data(), runs};
     launch(kernels::BatchSums{static_cast<LocalIndex>(runs), x, y, sums});
-    x = sums, y = {};
+    x = sums;
+    y = {};
   }
   executor_.copy(totals.data(), x.data, totals.size() * sizeof(double), Direction::to_host);
   return totals;

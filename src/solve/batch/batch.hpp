@@ -1,12 +1,12 @@
 #pragma once
 
-// Vectors and matrices of a batch, and what is done with them; kernels/batch/lanes.hpp has the layout.
+// Vectors and matrices of a batch, and what is done with them; kernels/lanes.hpp has the layout.
 
 #include <span>
 #include <vector>
 
 #include "exec/array.hpp"
-#include "kernels/batch/lanes.hpp"
+#include "solve/batch/kernels/lanes.hpp"
 #include "sparse/csr.hpp"
 
 namespace linden {
@@ -58,13 +58,13 @@ inline kernels::BatchView shared_view(const Array<const double>& values) {
   return {const_cast<double*>(values.data()), static_cast<Offset>(values.size())};
 }
 
-/// A number for each system, on the host.
+/// A number for each system, in host memory.
 using PerSystem = std::vector<double>;
 
 /// Works on the first `systems()` systems of the batches that it has made. One thread may use it at a time.
 class BatchMath {
  public:
-  /// What a product may add; see kernels::BatchProduct.
+  /// What an SpMV may fuse; see kernels::BatchProduct.
   struct Fused {
     kernels::BatchView b, base, scales;
     double weight = 1;
@@ -81,7 +81,7 @@ class BatchMath {
   Batch make(Offset rows) const;
   HostVector<double> to_host(const Batch& x) const;
   void from_host(std::span<const double> values, const Batch& x) const;
-  /// From a column on the host for each system.
+  /// From a column in host memory for each system.
   void from_columns(std::span<const double* const> columns, const Batch& x) const;
   void fill(double value, const Batch& x) const;
   void copy(const Batch& from, const Batch& to) const;

@@ -21,10 +21,10 @@ class BatchCycle {
  private:
   struct Level {
     BatchMatrix A;
-    BatchMatrix smoothed;  ///< A, in half the bytes unless it is shared.
-    BatchMatrix P, R, to_product, to_coarse;
+    BatchMatrix smoother_A;  ///< A, in half the bytes unless it is shared.
+    BatchMatrix P, R, to_AP, to_RAP;
     Array<const double> shared_scales;
-    Batch own_scales, product, spare, coarse_b, coarse_x;
+    Batch own_scales, AP, work, coarse_b, coarse_x;
   };
 
   void cycle(std::size_t index, const Batch& b, const Batch& x) const;

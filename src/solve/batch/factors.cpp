@@ -5,28 +5,8 @@
 namespace linden {
 namespace {
 
-constexpr LocalIndex none = -1;
-
-LocalIndex position_in(const Pattern& A, LocalIndex row, LocalIndex column) {
-  const LocalIndex *begin = A.indices.data() + A.offsets[row], *end = A.indices.data() + A.offsets[row + 1];
-  const LocalIndex* found = std::lower_bound(begin, end, column);
-  return found != end && *found == column ? static_cast<LocalIndex>(found - A.indices.data()) : none;
-}
-
-/// For each step, the earlier steps that A + Aᵀ joins it to.
-std::vector<std::vector<LocalIndex>> earlier_neighbours(const Pattern& A, std::span<const LocalIndex> order) {
-  const HostVector<LocalIndex> step_of = invert(order);
-  std::vector<std::vector<LocalIndex>> neighbours(A.rows());
-  for (LocalIndex row = 0; row < A.rows(); ++row) {
-    for (Offset k = A.offsets[row]; k < A.offsets[row + 1]; ++k) {
-      const auto [first, last] = std::minmax(step_of[row], step_of[A.indices[k]]);
-      if (first != last) neighbours[last].push_back(first);
-    }
-  }
-  return neighbours;
-}
-
-/// A column's entries are among those of its parent, so two with as many left have the same.
+/// Finds supernodes within a row of L: a column's entries are among its parent's, so two such columns with
+/// equally many entries below this row have the same ones.
 void mark_runs(std::span<kernels::EarlierStep> row, std::span<const LocalIndex> parent,
                std::span<const Offset> offsets) {
   const auto left = [&](const kernels::EarlierStep& entry) {
@@ -45,51 +25,49 @@ void mark_runs(std::span<kernels::EarlierStep> row, std::span<const LocalIndex> 
 }  // namespace
 
 // A row of L is the union of the paths from A's entries up the elimination tree (Liu 1990).
-Elimination::Elimination(const Pattern& A, HostVector<LocalIndex> given_order, bool is_symmetric)
-    : symmetric(is_symmetric),
-      order(std::move(given_order)),
-      offsets(A.rows() + 1, 0),
-      earlier_offsets(1, 0) {
+LduPlan::LduPlan(const Pattern& A, const SymbolicAnalysis& analysis, bool is_symmetric)
+    : symmetric(is_symmetric), perm(analysis.perm), offsets(A.rows() + 1), earlier_offsets(1, 0) {
   const LocalIndex n = A.rows();
-  const std::vector<std::vector<LocalIndex>> neighbours = earlier_neighbours(A, order);
-  std::vector<LocalIndex> parent(n, none), last_row(n, none);
-  for (LocalIndex k = 0; k < n; ++k) {
-    last_row[k] = k;
-    for (LocalIndex j : neighbours[k]) {
-      for (; last_row[j] != k; j = parent[j]) {
-        last_row[j] = k;
-        if (parent[j] == none) parent[j] = k;
-        earlier.push_back({j, static_cast<LocalIndex>(offsets[j + 1]++)});
-      }
-    }
-    std::ranges::sort(std::span(earlier).subspan(earlier_offsets.back()), {}, &kernels::EarlierStep::step);
-    earlier_offsets.push_back(std::ssize(earlier));
-  }
+  for (LocalIndex k = 0; k < n; ++k) offsets[k + 1] = analysis.column_counts[k] - 1;
   unknowns.resize(accumulate_offsets(offsets));
-  lower_sources.assign(unknowns.size(), none);
-  upper_sources.assign(symmetric ? 0 : unknowns.size(), none);
-  std::vector<LocalIndex> position(n);
+  lower_sources.assign(unknowns.size(), -1);
+  upper_sources.assign(symmetric ? 0 : unknowns.size(), -1);
+  earlier.reserve(unknowns.size());
+  const auto source = [&](LocalIndex i, LocalIndex j) {
+    return static_cast<LocalIndex>(A.find(perm[i], perm[j]));
+  };
+
+  const Graph graph = adjacency_graph(A);
+  const HostVector<LocalIndex> iperm = invert(perm);
+  std::vector<LocalIndex> last_row(n, -1);
+  std::vector<Offset> column_end(offsets.begin(), offsets.end());
   for (LocalIndex k = 0; k < n; ++k) {
-    for (Offset e = earlier_offsets[k]; e < earlier_offsets[k + 1]; ++e) {
-      position[earlier[e].step] = earlier[e].position += static_cast<LocalIndex>(offsets[earlier[e].step]);
-      unknowns[earlier[e].position] = order[k];
+    for (const LocalIndex neighbour : graph.neighbours(perm[k])) {
+      const LocalIndex leaf = iperm[neighbour];
+      if (leaf > k) continue;
+      for (LocalIndex j = leaf; j != k && last_row[j] != k; j = analysis.parent[j]) {
+        last_row[j] = k;
+        earlier.push_back({j, static_cast<LocalIndex>(column_end[j])});
+        unknowns[column_end[j]++] = perm[k];
+      }
+      lower_sources[column_end[leaf] - 1] = source(k, leaf);
+      if (!symmetric) upper_sources[column_end[leaf] - 1] = source(leaf, k);
     }
-    mark_runs(std::span(earlier).first(earlier_offsets[k + 1]).subspan(earlier_offsets[k]), parent, offsets);
-    for (const LocalIndex j : neighbours[k]) {
-      lower_sources[position[j]] = position_in(A, order[k], order[j]);
-      if (!symmetric) upper_sources[position[j]] = position_in(A, order[j], order[k]);
-    }
-    pivot_sources.push_back(position_in(A, order[k], order[k]));
+    pivot_sources.push_back(source(k, k));
+    const std::span row = std::span(earlier).subspan(earlier_offsets.back());
+    std::ranges::sort(row, {}, &kernels::EarlierStep::step);
+    mark_runs(row, analysis.parent, offsets);
+    earlier_offsets.push_back(std::ssize(earlier));
   }
 }
 
-void Elimination::factorize(const Csr<double>& A) {
+void LduPlan::factorize(const Csr<double>& A) {
   lower.resize(unknowns.size());
   upper.resize(upper_sources.size());
-  inverse_pivots.resize(order.size());
-  HostVector<double> pivots(order.size()), work(order.size());
+  inverse_pivots.resize(perm.size());
+  HostVector<double> pivots(perm.size()), work(perm.size());
   const kernels::BatchFactorize<true> kernel{
-      .pattern = {order.data(), offsets.data(), unknowns.data(), A.rows()},
+      .pattern = {perm.data(), offsets.data(), unknowns.data(), A.rows()},
       .earlier_offsets = earlier_offsets.data(),
       .earlier = earlier.data(),
       .lower_sources = lower_sources.data(),
@@ -105,20 +83,20 @@ void Elimination::factorize(const Csr<double>& A) {
   upper_sources = HostVector<LocalIndex>();
 }
 
-BatchFactors::BatchFactors(const BatchMath& math, const std::shared_ptr<const Elimination>& elimination)
-    : math_(math), shared_(!elimination->inverse_pivots.empty()) {
-  const Elimination& plan = *elimination;
+BatchFactors::BatchFactors(const BatchMath& math, const std::shared_ptr<const LduPlan>& factorization)
+    : math_(math), shared_(!factorization->inverse_pivots.empty()) {
+  const LduPlan& plan = *factorization;
   const auto keep = [&]<class T>(const HostVector<T>& items) {
-    kept_.push_back(share(math.executor(), std::as_bytes(std::span(items)), elimination));
+    kept_.push_back(share(math.executor(), std::as_bytes(std::span(items)), factorization));
     return reinterpret_cast<const T*>(kept_.back().data());
   };
   const auto values = [&](const HostVector<double>& for_all, std::size_t rows) -> kernels::BatchView {
     if (shared_) return {const_cast<double*>(keep(for_all))};
     return batches_.emplace_back(math.make(static_cast<Offset>(rows)));
   };
-  const auto steps = static_cast<LocalIndex>(plan.order.size());
+  const auto steps = static_cast<LocalIndex>(plan.perm.size());
   kernel_.items = 1;
-  kernel_.pattern = {keep(plan.order), keep(plan.offsets), keep(plan.unknowns), steps};
+  kernel_.pattern = {keep(plan.perm), keep(plan.offsets), keep(plan.unknowns), steps};
   kernels::FactorValues& factors = kernel_.factors;
   factors.lower = values(plan.lower, plan.unknowns.size());
   factors.upper = plan.symmetric ? factors.lower : values(plan.upper, plan.unknowns.size());

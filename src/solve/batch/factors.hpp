@@ -2,19 +2,20 @@
 
 // Sparse factors for a batch, with one order of elimination for all systems.
 
-#include "kernels/batch/factors.hpp"
+#include "graph/elimination_tree.hpp"
 #include "solve/batch/batch.hpp"
+#include "solve/batch/kernels/factors.hpp"
 
 namespace linden {
 
-/// All that a factorization needs but the values; kernels/batch/factors.hpp explains the members.
-struct Elimination {
-  Elimination(const Pattern& A, HostVector<LocalIndex> given_order, bool is_symmetric);
+/// The symbolic factorization A = L D U. solve/batch/kernels/factors.hpp explains the members.
+struct LduPlan {
+  LduPlan(const Pattern& A, const SymbolicAnalysis& analysis, bool is_symmetric);
   /// Computes the factors, for a matrix that all systems share.
   void factorize(const Csr<double>& A);
 
   bool symmetric;
-  HostVector<LocalIndex> order, unknowns, lower_sources, upper_sources, pivot_sources;
+  HostVector<LocalIndex> perm, unknowns, lower_sources, upper_sources, pivot_sources;
   HostVector<Offset> offsets, earlier_offsets;
   HostVector<kernels::EarlierStep> earlier;
   HostVector<double> lower, upper, inverse_pivots;  ///< Empty unless factorized.
@@ -22,7 +23,7 @@ struct Elimination {
 
 class BatchFactors {
  public:
-  BatchFactors(const BatchMath& math, const std::shared_ptr<const Elimination>& elimination);
+  BatchFactors(const BatchMath& math, const std::shared_ptr<const LduPlan>& factorization);
 
   /// For systems with values of their own. A zero pivot spoils only its own system.
   void factorize(const Batch& values);

@@ -1,18 +1,9 @@
 #pragma once
 
-#include "linden/batch.hpp"
 #include "solve/batch/cycle.hpp"
+#include "solve/batch/lane_monitor.hpp"
 
 namespace linden {
-
-struct BatchGoal {
-  double tolerance = 1e-8, absolute_tolerance = 0;
-  /// Multigrid that needs more does not suit the system, and its neighbours would wait for it.
-  int max_iterations = 200;
-};
-
-/// The goal of a solver's options; none if they ask for something that a batch cannot do, such as a method.
-std::optional<BatchGoal> batch_goal(const Json& options);
 
 /// Solves the systems of a batch side by side. Each stops on its own, and is judged by its true residual.
 class LaneSolver {
@@ -22,22 +13,28 @@ class LaneSolver {
   /// Unless it is shared, the caller writes its `own_values` before each solve.
   const BatchMatrix& matrix() const { return cycle_.matrix(); }
   /// x is read only if `from_guess`.
-  std::vector<BatchResult> solve(const Batch& b, const Batch& x, const BatchGoal& goal,
+  std::vector<BatchResult> solve(const Batch& b, const Batch& x, const BatchStopOptions& stop,
                                  bool from_guess = false);
+  /// Of ‖x - x*‖ / ‖x‖, for the x of the last `solve`.
+  PerSystem estimate_errors(const Batch& x);
 
  private:
-  class Watch;
-  /// b'b; NaN where that is so small that the square of a residual would vanish.
-  PerSystem squares(const Batch& b);
-  /// Each takes x on from the residual in `r_`.
-  void refine(const Batch& x, Watch& watch);
-  void cg(const Batch& x, Watch& watch);
-  void bicgstab(const Batch& x, Watch& watch);
+  LaneSquares squares(const Batch& v);
+  /// The same, but NaN where b is so small that the square of a residual would vanish.
+  LaneSquares rhs_squares(const Batch& b);
+  /// Sets `r_`, and returns its squares.
+  LaneSquares true_residual(const Batch& b, const Batch& x);
+  /// Each improves x, whose residual is in `r_`.
+  void refine(const Batch& x, LaneMonitor& monitor);
+  void cg(const Batch& x, LaneMonitor& monitor);
+  void bicgstab(const Batch& x, LaneMonitor& monitor);
 
   BatchMath& math_;
   std::shared_ptr<const BatchPlan> plan_;
   BatchCycle cycle_;
+  std::optional<BatchMatrix> row_weights_;  ///< Diagonal; none if no row is heavy.
   Batch r_, z_, p_, q_, shadow_, t_;
+  bool preconditioned_ = false;  ///< `z_` is the cycle applied to one of the last residuals.
 };
 
 }  // namespace linden

@@ -1,12 +1,14 @@
 #include "solve/batch/plan.hpp"
 
 #include <cmath>
-#include <limits>
 
 #include "core/parallel.hpp"
-#include "kernels/batch/algebra.hpp"
-#include "solve/multigrid/coarsener.hpp"
-#include "sparse/local_product.hpp"
+#include "graph/ordering.hpp"
+#include "solve/amg/coarsen.hpp"
+#include "solve/amg/registry.hpp"
+#include "solve/batch/kernels/algebra.hpp"
+#include "sparse/entrywise.hpp"
+#include "sparse/local_spgemm.hpp"
 
 namespace linden {
 namespace {
@@ -16,42 +18,20 @@ namespace {
 constexpr double shared_solve_per_entry = 100, own_solve_per_entry = 400;
 constexpr double cycles_per_solve = 12, ordering_per_row = 8000;
 constexpr LocalIndex always_direct_rows = 100;
-constexpr std::size_t most_levels = 25;
 
-/// The most rows at one distance from a first one. It tells the size of a separator without finding one.
-double widest_front(const Pattern& A) {
-  std::vector<bool> seen(A.rows());
-  std::vector<LocalIndex> front, next;
-  std::size_t widest = 0;
-  for (LocalIndex root = 0; root < A.rows(); ++root) {
-    if (seen[root]) continue;
-    seen[root] = true;
-    for (front = {root}; !front.empty(); front.swap(next), next.clear()) {
-      widest = std::max(widest, front.size());
-      for (const LocalIndex row : front) {
-        for (Offset k = A.offsets[row]; k < A.offsets[row + 1]; ++k) {
-          if (!seen[A.indices[k]]) next.push_back(A.indices[k]);
-          seen[A.indices[k]] = true;
-        }
-      }
-    }
-  }
-  return static_cast<double>(widest);
-}
-
-/// Whether a direct solve of this level beats cycles on it. If so, `found` has its order.
+/// Whether a direct solve of this level beats cycles on it. If so, `found` has its symbolic analysis.
 bool factorizing_pays(const Pattern& A, const BatchShape& shape, bool finest, KnownOrder& found) {
-  const double groups = std::max(1.0, shape.systems / batch_lanes),
-               entries = static_cast<double>(A.offsets.back());
+  const double groups = std::max(1.0, shape.systems / batch_lanes);
+  const auto entries = static_cast<double>(A.offsets.back());
   const double factorizations = (shape.symmetric ? 1 : 2) / (shape.shared ? groups : 1);
   const double substitutions = finest ? 1 : cycles_per_solve;
   const double cycling = entries * (shape.shared ? shared_solve_per_entry : own_solve_per_entry);
   const bool tiny = A.rows() <= always_direct_rows;
   if (!found) {
     const double guess =
-        ordering_per_row * A.rows() / groups + factorizations * 0.15 * std::pow(widest_front(A), 3);
+        ordering_per_row * A.rows() / groups + factorizations * 0.15 * std::pow(widest_level_set(A), 3);
     if (!tiny && guess > cycling) return false;
-    found = dissect(A);
+    found = symbolic_analysis(A);
   }
   // The factors' memory is a limit too, however many solves there are.
   return tiny || (factorizations * found->flops / 4 + substitutions * 2 * found->entries <= cycling &&
@@ -95,12 +75,12 @@ HostVector<double> times(const Csr<double>& A, std::span<const double> x) {
 }
 
 /// R A P, with every entry that any values on A's pattern could give.
-Csr<double> plan_projection(BatchPlan::Level& level) {
-  const Csr<double> product = multiply(ones_like(level.A), ones_like(level.P));
-  const Csr<double> coarse = multiply(ones_like(level.R), product);
-  level.to_product = entry_map(level.A, level.P, product, false);
-  level.to_coarse = entry_map(product, level.P, coarse, true);
-  return {coarse.pattern(), times(level.to_coarse, times(level.to_product, level.A.values()))};
+Csr<double> plan_galerkin_product(BatchPlan::Level& level) {
+  const Csr<double> product = spgemm(ones_like(level.A), ones_like(level.P));
+  const Csr<double> coarse = spgemm(ones_like(level.R), product);
+  level.to_AP = entry_map(level.A, level.P, product, false);
+  level.to_RAP = entry_map(product, level.P, coarse, true);
+  return {coarse.pattern(), times(level.to_RAP, times(level.to_AP, level.A.values()))};
 }
 
 HostVector<double> row_scales(const Csr<double>& A) {
@@ -112,32 +92,66 @@ HostVector<double> row_scales(const Csr<double>& A) {
   return scales;
 }
 
+Matrix<double> on_this_rank(const Csr<double>& A) { return local_matrix(Executor::reference(), A); }
+
+class BatchLevels final : public LevelBuilder<double> {
+ public:
+  BatchLevels(BatchPlan& plan, KnownOrder* finest_order) : plan_(plan), finest_order_(finest_order) {}
+
+  bool add_level(const GhostedCsr<double>& A, Offset /*nonzeros*/) override {
+    plan_.levels.push_back({.A = A.block});
+    const bool finest = plan_.levels.size() == 1;
+    KnownOrder own;
+    KnownOrder& order = finest && finest_order_ ? *finest_order_ : own;
+    if (!factorizing_pays(*A.block.pattern(), plan_.shape, finest, order)) return false;
+    const auto factorization =
+        std::make_shared<LduPlan>(*A.block.pattern(), order.value(), plan_.shape.symmetric);
+    if (plan_.shape.shared) factorization->factorize(A.block);
+    plan_.factorization = factorization;
+    return true;
+  }
+
+  LevelScaling<double> add_smoother(const GhostedCsr<double>& A) override {
+    if (plan_.shape.shared) plan_.levels.back().scales = row_scales(A.block);
+    return {.diagonal = diagonal(A.block), .spectral_bound = 2};  // As if A were diagonally dominant.
+  }
+
+  GhostedCsr<double> step_down(GhostedCsr<double> A, GhostedCsr<double> P,
+                               HostVector<double> /*diagonal*/) override {
+    BatchPlan::Level& level = plan_.levels.back();
+    level.P = P.block;
+    level.R = transpose(P.block);
+    return to_ghosted(on_this_rank(plan_.shape.shared ? triple_product(level.R, A.block, level.P)
+                                                      : plan_galerkin_product(level)));
+  }
+
+ private:
+  BatchPlan& plan_;
+  KnownOrder* finest_order_;
+};
+
+/// Weights that scale the rows that dwarf the rest, as penalties do, to the typical size; none if there are
+/// none.
+std::optional<Csr<double>> heavy_row_weights(const Csr<double>& A, const MatrixProperties& properties) {
+  const double heavy = 1e5 * properties.typical_row;
+  if (properties.largest_row <= heavy) return std::nullopt;
+  HostVector<double> weights(A.rows());
+  for_each_row(A.offsets(), [&](LocalIndex row) {
+    double size = 0;
+    for (Offset k = A.begin(row); k < A.end(row); ++k) size += std::abs(A.value(k));
+    weights[row] = size > heavy ? properties.typical_row / size : 1;
+  });
+  return diagonal_csr(std::move(weights));
+}
+
 }  // namespace
 
 BatchPlan::BatchPlan(const Csr<double>& typical, const BatchShape& given, KnownOrder* known) : shape(given) {
-  const Executor host = Executor::reference();
-  const System<double> system(local_matrix(host, typical));
-  std::optional<Coarsener<double>> coarsener;
-  for (Csr<double> A = typical;;) {
-    Level& level = levels.emplace_back(Level{.A = A});
-    KnownOrder own;
-    KnownOrder& order = known && levels.size() == 1 ? *known : own;
-    if (factorizing_pays(*A.pattern(), shape, levels.size() == 1, order)) {
-      const auto found = std::make_shared<Elimination>(*A.pattern(), order.value().order, shape.symmetric);
-      if (shape.shared) found->factorize(A);
-      elimination = found;
-      return;
-    }
-    if (shape.shared) level.scales = row_scales(A);
-    if (!coarsener) coarsener.emplace(system, MultigridOptions{.block_size = 1});
-    constexpr double dominant_bound = 2;
-    const Csr<double> P =
-        coarsener->prolongation(join(local_matrix(host, A)), diagonal(A), dominant_bound).block;
-    if (P.columns() == 0 || P.columns() > 0.9 * A.rows() || levels.size() == most_levels) return;
-    level.P = P;
-    level.R = transpose(P);
-    A = shape.shared ? triple_product(level.R, A, P) : plan_projection(level);
-  }
+  const LinearSystem<double> system(on_this_rank(typical));
+  const MultigridOptions options{.block_size = 1, .coarse_rows = always_direct_rows};
+  BatchLevels builder(*this, known);
+  coarsen(system.matrix(), *make_coarsening(system, options), options, builder);
+  row_weights = heavy_row_weights(typical, properties_of(system));
 }
 
 std::string BatchPlan::method() const {
@@ -149,8 +163,9 @@ double BatchPlan::bytes_per_system() const {
   Offset numbers = Offset{direct() ? 2 : 8} * levels[0].A.rows();
   for (const Level& level : levels)
     numbers += 4 * Offset{level.A.rows()} +
-               (shape.shared ? 0 : level.A.nonzeros() * (direct() ? 2 : 3) / 2 + level.to_product.rows());
-  if (elimination && !shape.shared) numbers += (shape.symmetric ? 1 : 2) * std::ssize(elimination->unknowns);
+               (shape.shared ? 0 : level.A.nonzeros() * (direct() ? 2 : 3) / 2 + level.to_AP.rows());
+  if (factorization && !shape.shared)
+    numbers += (shape.symmetric ? 1 : 2) * std::ssize(factorization->unknowns);
   return static_cast<double>(numbers * sizeof(double));
 }
 

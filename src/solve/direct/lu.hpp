@@ -1,19 +1,26 @@
 #pragma once
 
-#include "linden/matrix.hpp"
+#include "linden/preconditioner.hpp"
 
 namespace linden {
 
-/// What `lu` would cost on the one rank that does it, if no pivot left the diagonal.
+/// What `lu` would cost on the one rank that does it, if no pivot were delayed.
 struct LuCost {
+  double entries;
   double bytes;
   double flops;  ///< Real operations.
-  bool fits;     ///< In that rank's free memory and in 32-bit indices. If not, the costs may be infinite.
+  bool fits;     ///< In that rank's free memory, twice over. If not, the costs may be infinite.
 };
 
-/// From the elimination tree of the order that `lu` would use. Finding that order is nearly all of
-/// the time, which grows like n log n; nothing is factored. Collective.
 template <class T>
-LuCost lu_cost(const Matrix<T>& A);
+struct AnalysedLu {
+  LuCost cost;
+  /// `lu` with its default options. Its set-up keeps the analysis. It may be null if the factors do not fit.
+  std::unique_ptr<Preconditioner<T>> preconditioner;
+};
+
+/// Orders A, which takes time that grows like n log n; nothing is factored. Collective.
+template <class T>
+AnalysedLu<T> analyse_lu(const Matrix<T>& A);
 
 }  // namespace linden

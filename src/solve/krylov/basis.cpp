@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/krylov.hpp"
+#include "solve/krylov/kernels.hpp"
 
 namespace linden {
 namespace {
@@ -43,7 +43,7 @@ double Basis<T>::project(int k, Coefficients& h) {
 }
 
 template <class T>
-void Basis<T>::accumulate(double keep, double factor, std::span<const Wide<T>> c, Vector<T>& w) {
+void Basis<T>::accumulate(double keep, double factor, std::span<const Accumulator<T>> c, Vector<T>& w) {
   const int count = static_cast<int>(c.size());
   for (int first = 0; first < count; first += basis_block<T>, keep = 1) {
     kernels::BlockAxpy<T> kernel{

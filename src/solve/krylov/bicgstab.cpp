@@ -1,5 +1,5 @@
-#include "kernels/krylov.hpp"
-#include "solve/registry.hpp"
+#include "solve/config/registry.hpp"
+#include "solve/krylov/kernels.hpp"
 
 namespace linden {
 namespace {
@@ -15,7 +15,7 @@ class Bicgstab final : public Method<T> {
   Outcome iterate(const Operator<T>& A, const Operator<T>& M, Vector<T>& r, Vector<T>& x,
                   Monitor& monitor) override {
     double r_norm = monitor.initial(), shadow_norm = 0, rate = 0;
-    Wide<T> beta = 0, omega = 0;
+    Accumulator<T> beta = 0, omega = 0;
     bool restart = true;
     int false_starts = 0;
     for (int k = 0; !monitor.done(k, r_norm); ++k) {
@@ -78,8 +78,8 @@ class Bicgstab final : public Method<T> {
 
   Layout layout_;
   Vector<T> shadow{layout_}, p{layout_}, y{layout_}, v{layout_}, z{layout_}, t{layout_};
-  Totals<T> rho{layout_, 2}, rho_next{layout_, 2};  ///< shadow'r, then a squared norm.
-  Totals<T> sigma{layout_}, tr_tt{layout_, 2}, rr{layout_};
+  Reduction<T> rho{layout_, 2}, rho_next{layout_, 2};  ///< shadow'r, then a squared norm.
+  Reduction<T> sigma{layout_}, tr_tt{layout_, 2}, rr{layout_};
 };
 
 }  // namespace

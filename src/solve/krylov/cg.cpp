@@ -1,5 +1,7 @@
-#include "comm/where.hpp"
-#include "solve/registry.hpp"
+#include <numeric>
+
+#include "solve/config/registry.hpp"
+#include "solve/krylov/preconditioned_residual.hpp"
 
 namespace linden {
 namespace {
@@ -13,7 +15,6 @@ struct CgOptions {
 
 /// Conjugate gradients (Hestenes and Stiefel 1952; flexible form: Notay 2000). A and M must be
 /// Hermitian, and both positive or both negative definite. The host waits once a step.
-/// On several ranks, r'r travels with the next r'Mr unless the step may be the last.
 template <class T>
 class Cg final : public Method<T> {
  public:
@@ -21,52 +22,68 @@ class Cg final : public Method<T> {
 
   Outcome iterate(const Operator<T>& A, const Operator<T>& M, Vector<T>& r, Vector<T>& x,
                   Monitor& monitor) override {
-    double r_norm = monitor.initial(), curvature = 0, rate = 0;
-    bool ahead = false;
+    Vector<T>& z = residual.z;
+    const Reduction<T>&rho = residual.rho, &rho_old = residual.rho_old;
+    double r_norm = monitor.initial(), sign = 0;
+    residual.start(r_norm, monitor.target());
+    energies_.clear();
     for (int k = 0; !monitor.done(k, r_norm); ++k) {
-      if (!ahead) M.apply_dot(r, z, rho);
+      residual.precondition(M, r);  // z = M r, rho = r'z
       if (k == 0) {
         std::swap(z, p);
-      } else if (flexible_) {
-        dot(q, z, qz);
-        xpby(z, -(qz / pAp), p);
       } else {
-        xpby(z, rho / rho_old, p);
+        if (flexible_) dot(q, z, qz);
+        const Coefficient<T> beta = flexible_ ? -(qz / pAp) : rho / rho_old;
+        xpby(z, beta, p);  // p = z + beta p
       }
-      A.apply_dot(p, q, pAp);
-      rr.start(0, kernels::Advance<T>{rho / pAp, p.data(), q.data(), x.data(), r.data()});
-      std::swap(rho, rho_old);
-      ahead = comm_of(layout_).size() > 1 && rate * rate * r_norm > monitor.target();
-      if (ahead) {
-        rho.carry(rr);
-        M.apply_dot(r, z, rho);
-      } else {
-        rr.finish(1);
-      }
-      if (k == 0) curvature = std::copysign(1.0, pAp.real());
+      A.apply_dot(p, q, pAp);  // q = A p
+      const Coefficient<T> alpha = rho / pAp;
+      last_norm_ = r_norm;
+      r_norm = residual.advance(alpha, p, q, x, r, M);  // x += alpha p, r -= alpha q
+
+      if (k == 0) sign = std::copysign(1.0, pAp.real());
       if (!std::isfinite(pAp.real())) return monitor.breakdown("the matrix or the preconditioner overflowed");
-      if (!(curvature * pAp.real() > 0))
-        return monitor.breakdown("p'Ap showed that the matrix is not definite");
-      if (!(std::abs(rho_old.real()) > 0))
+      if (!(sign * pAp.real() > 0)) return monitor.breakdown("p'Ap showed that the matrix is not definite");
+      if (!(std::abs(residual.rho_of_step()) > 0))
         return monitor.breakdown("r'Mr showed that the preconditioner is not definite");
-      rate = std::sqrt(rr.real()) / r_norm;
-      r_norm = std::sqrt(rr.real());
+      energies_.push_back(std::abs(residual.rho_of_step() / pAp.real() * residual.rho_of_step()));
     }
     return monitor.outcome();
+  }
+
+  bool knows_sensitivity() const override { return true; }
+
+  // The error's energy e'Ae is the sum of alpha rho over all steps to come, and its part along p is e'Ae /
+  // rho (Hestenes and Stiefel, section 6). That sum is extrapolated at the rate of the last steps.
+  Sensitivity<T> sensitivity() const override {
+    const auto steps = std::ssize(energies_);
+    if (steps == 0) return {};
+    const auto window = std::min(steps / 8 + 1, steps / 2);
+    const auto end = energies_.end();
+    const double late = std::accumulate(end - window, end, 0.0);
+    const double earlier = std::accumulate(end - 2 * window, end - window, 0.0);
+    constexpr double slowest = 0.9;
+    const double rate = window == 0 ? 0 : std::min(late / earlier, slowest);
+    const double energy = energies_.back() + late * rate / (1 - rate);
+    return {&p, energy / std::abs(residual.rho_of_step()) / last_norm_};
   }
 
  private:
   Layout layout_;
   bool flexible_;
-  Vector<T> z{layout_}, p{layout_}, q{layout_};
-  Totals<T> rho{layout_, 2}, rho_old{layout_, 2}, pAp{layout_}, qz{layout_}, rr{layout_};
+  PreconditionedResidual<T> residual{layout_};
+  Vector<T> p{layout_}, q{layout_};
+  Reduction<T> pAp{layout_}, qz{layout_};
+  std::vector<double> energies_;  ///< What each step took from e'Ae.
+  double last_norm_ = 0;          ///< Of the residual that p was made from.
 };
 
 }  // namespace
 
 namespace kinds {
 extern const MethodKind cg =
-    MethodKind::of<Cg, CgOptions>("cg", "Conjugate gradients, for Hermitian definite matrices");
+    MethodKind::of<Cg, CgOptions>("cg", "Conjugate gradients, for Hermitian definite matrices",
+                                  {.needs_hermitian = true, .allows_indefinite = false});
 }
 
 }  // namespace linden

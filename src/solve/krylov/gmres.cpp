@@ -1,6 +1,6 @@
 #include "core/fail.hpp"
+#include "solve/config/registry.hpp"
 #include "solve/krylov/basis.hpp"
-#include "solve/registry.hpp"
 
 namespace linden {
 namespace {
@@ -50,16 +50,35 @@ class LeastSquares {
 
   /// Gives y, and ends this problem.
   std::span<const W> solve() {
-    const W* column = triangle_.data() + triangle_.size();
-    for (int k = size() - 1; k >= 0; --k) {
-      column -= k + 1;
-      g_[k] /= column[k];
-      for (int j = 0; j < k; ++j) g_[j] -= column[j] * g_[k];
-    }
+    substitute(g_);
     return std::span(g_).first(size());
   }
 
+  /// What the last steps added to y, over what they took from the residual. They are those that lowered it
+  /// about thirtyfold, so this is how much the operator's inverse lengthens what is left. Before `solve`.
+  double amplification() {
+    constexpr double fall = 30;
+    late_.assign(size(), W(0));
+    double taken = 0, added = 0;
+    for (int k = size() - 1; k >= 0 && taken <= fall * residual(); --k) {
+      late_[k] = g_[k];
+      taken = std::hypot(taken, std::abs(g_[k]));
+    }
+    substitute(late_);
+    for (const W entry : late_) added = std::hypot(added, std::abs(entry));
+    return taken > 0 ? added / taken : 0;
+  }
+
  private:
+  void substitute(std::vector<W>& y) const {
+    const W* column = triangle_.data() + triangle_.size();
+    for (int k = size() - 1; k >= 0; --k) {
+      column -= k + 1;
+      y[k] /= column[k];
+      for (int j = 0; j < k; ++j) y[j] -= column[j] * y[k];
+    }
+  }
+
   struct Rotation {
     W c, s;
     void apply(W& a, W& b) const {
@@ -69,7 +88,7 @@ class LeastSquares {
     }
   };
 
-  std::vector<W> triangle_, g_;
+  std::vector<W> triangle_, g_, late_;
   std::vector<Rotation> rotations_;
 };
 
@@ -89,8 +108,10 @@ class Gmres final : public Method<T> {
   Outcome iterate(const Operator<T>& A, const Operator<T>& M, Vector<T>& b, Vector<T>& x,
                   Monitor& monitor) override {
     double r_norm = monitor.initial(), beta_old = std::numeric_limits<double>::infinity();
+    amplification_ = 0;
+    sensitivity_ = {};
     for (int k = 0; !monitor.done(k, r_norm);) {
-      const Vector<T>& r = k == 0 ? b : u;
+      const Vector<T>& r = k == 0 ? b : V[1];
       if (left_) M.apply(r, V[0]);
       const double beta = left_ ? length(V[0]) : r_norm;
       if (!(beta > 0 && std::isfinite(beta)))
@@ -106,17 +127,23 @@ class Gmres final : public Method<T> {
         expand(A, M, j);
         V.orthonormalise(j + 1, h);
         if (!is_finite(h[0])) return monitor.breakdown("the preconditioned matrix gave numbers out of range");
-        const bool invariant = h.back() == Wide<T>(0);
+        const bool invariant = h.back() == Accumulator<T>(0);
         exhausted = !H.append(h, 4 * epsilon<T>) || invariant;
         done = monitor.done(++k, r_norm * (H.residual() / beta));
       }
-      if (H.size() > 0) correct(M, H.solve(), x);
+      if (H.size() > 0) {
+        note_sensitivity(beta / r_norm);
+        correct(M, H.solve(), x);
+      }
       if (done && !(left_ && monitor.outcome().status == Status::converged)) break;
-      A.residual(b, x, u);
-      r_norm = length(u);
+      A.residual(b, x, V[1]);
+      r_norm = length(V[1]);
     }
     return monitor.outcome();
   }
+
+  bool knows_sensitivity() const override { return true; }
+  Sensitivity<T> sensitivity() const override { return sensitivity_; }
 
  private:
   static constexpr double least_gain = 1e-6;
@@ -128,11 +155,20 @@ class Gmres final : public Method<T> {
     (left_ ? M : A).apply(between, V[j + 1]);
   }
 
-  void correct(const Operator<T>& M, std::span<const Wide<T>> y, Vector<T>& x) {
-    (flexible_ ? Z : V).combine(y, u);
-    if (flexible_ || left_) return axpy(T(1), u, x);
-    M.apply(u, V[0]);
+  void correct(const Operator<T>& M, std::span<const Accumulator<T>> y, Vector<T>& x) {
+    Vector<T>& sum = V[H.size()];  // The basis is spent, and u is kept for `sensitivity`.
+    (flexible_ ? Z : V).combine(y, sum);
+    if (flexible_ || left_) return axpy(T(1), sum, x);
+    M.apply(sum, V[0]);
     axpy(T(1), V[0], x);
+  }
+
+  /// The error is M (A M)⁻¹ r, or (M A)⁻¹ M r. On the right, the last basis vector stands for r; on the left,
+  /// the first stands for M r, which is `left_gain` times as long as r.
+  void note_sensitivity(double left_gain) {
+    amplification_ = std::max(amplification_, H.amplification());
+    sensitivity_.direction = left_ ? &V[0] : flexible_ ? &Z[H.size() - 1] : &u;
+    sensitivity_.factor = amplification_ * left_gain;
   }
 
   double length(const Vector<T>& w) {
@@ -145,16 +181,18 @@ class Gmres final : public Method<T> {
   bool left_, flexible_;
   Basis<T> V{layout_, restart_ + 1}, Z{layout_, restart_};
   Vector<T> u{layout_};
-  Totals<T> ww{layout_};
-  LeastSquares<Wide<T>> H;
+  Reduction<T> ww{layout_};
+  LeastSquares<Accumulator<T>> H;
   typename Basis<T>::Coefficients h;
+  double amplification_ = 0;
+  Sensitivity<T> sensitivity_;
 };
 
 }  // namespace
 
 namespace kinds {
-extern const MethodKind gmres =
-    MethodKind::of<Gmres, GmresOptions>("gmres", "Restarted generalised minimal residuals, for any matrix");
+extern const MethodKind gmres = MethodKind::of<Gmres, GmresOptions>(
+    "gmres", "Restarted generalised minimal residuals, for any matrix", {.short_recurrence = false});
 }
 
 }  // namespace linden

@@ -1,7 +1,7 @@
 #include <utility>
 
-#include "kernels/krylov.hpp"
-#include "solve/registry.hpp"
+#include "solve/config/registry.hpp"
+#include "solve/krylov/kernels.hpp"
 
 namespace linden {
 namespace {
@@ -67,7 +67,10 @@ class Minres final : public Method<T> {
                                              .r = r.data()});
       phi_bar *= s;
       beta_old = std::exchange(beta, beta_next);
-      std::swap(v, v_next), std::swap(z, z_next), std::swap(w, w_next), std::swap(vz, vz_next);
+      std::swap(v, v_next);
+      std::swap(z, z_next);
+      std::swap(w, w_next);
+      std::swap(vz, vz_next);
     }
     return monitor.outcome();
   }
@@ -78,14 +81,14 @@ class Minres final : public Method<T> {
   Layout layout_;
   /// Until it is written, each `_next` holds the vector before the present one.
   Vector<T> v{layout_}, v_next{layout_}, w{layout_}, w_next{layout_}, z{layout_}, q{layout_};
-  Totals<T> vz{layout_}, vz_next{layout_}, zq{layout_}, sums{layout_, 3};
+  Reduction<T> vz{layout_}, vz_next{layout_}, zq{layout_}, sums{layout_, 3};
 };
 
 }  // namespace
 
 namespace kinds {
 extern const MethodKind minres = MethodKind::of<Minres, NoOptions>(
-    "minres", "Minimal residuals, for Hermitian matrices that may be indefinite");
+    "minres", "Minimal residuals, for Hermitian matrices that may be indefinite", {.needs_hermitian = true});
 }
 
 }  // namespace linden

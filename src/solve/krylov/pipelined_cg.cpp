@@ -1,5 +1,5 @@
-#include "kernels/krylov.hpp"
-#include "solve/registry.hpp"
+#include "solve/config/registry.hpp"
+#include "solve/krylov/kernels.hpp"
 
 namespace linden {
 namespace {
@@ -36,7 +36,9 @@ class PipelinedCg final : public Method<T> {
         if (restarted) return monitor.breakdown("the matrix or the preconditioner is not definite");
         // Drift may be to blame, so start again from the x reached. Only once, unless it helps.
         refresh_residual(A, M, r);
-        gamma_old = 0, age = 0, restarted = true;
+        gamma_old = 0;
+        age = 0;
+        restarted = true;
         continue;
       }
       sums.start(0, kernels::PipelinedAdvance<T>{Real<T>(gamma / pAp), Real<T>(beta), m.data(), n.data(),
@@ -49,7 +51,8 @@ class PipelinedCg final : public Method<T> {
         refresh_direction(A, M);
         refresh_residual(A, M, r);
         restarted = restarted && r_norm >= most_fall * fresh_norm;
-        fresh_norm = r_norm, age = 0;
+        fresh_norm = r_norm;
+        age = 0;
       }
     }
   }
@@ -76,14 +79,15 @@ class PipelinedCg final : public Method<T> {
   Layout layout_;
   Vector<T> b{layout_}, u{layout_}, w{layout_}, m{layout_}, n{layout_}, p{layout_}, s{layout_}, q{layout_},
       z{layout_};
-  Totals<T> sums{layout_, 3};  ///< r'u, w'u and r'r.
+  Reduction<T> sums{layout_, 3};  ///< r'u, w'u and r'r.
 };
 
 }  // namespace
 
 namespace kinds {
 extern const MethodKind pipelined_cg = MethodKind::of<PipelinedCg, NoOptions>(
-    "pipelined_cg", "Conjugate gradients with one hidden reduction a step, for very many ranks");
+    "pipelined_cg", "Conjugate gradients with one hidden reduction a step, for very many ranks",
+    {.needs_hermitian = true, .allows_indefinite = false});
 }
 
 }  // namespace linden

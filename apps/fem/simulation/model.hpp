@@ -1,0 +1,62 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "fem/assembly/transport.hpp"
+#include "fem/case/case.hpp"
+
+namespace linden {
+
+/// Where a run's time goes, in seconds.
+struct PhaseTimes {
+  double mesh = 0, pattern = 0, assemble = 0, setup = 0, solve = 0, evaluate = 0, write = 0;
+};
+
+/// A vector of the mesh's layout at every local node, in host memory. `name` is for messages. Collective.
+HostVector<double> with_ghosts(const Mesh& mesh, const Vector<double>& values, const char* name);
+
+/// A case on a mesh: its equation, ready to assemble, and its formulas at the nodes. Both must outlive it.
+/// Calls are collective, since a formula that is not finite is refused on all ranks.
+class Model {
+ public:
+  Model(const Case& problem, const Mesh& mesh);
+
+  const Case& problem() const { return problem_; }
+  const Mesh& mesh() const { return mesh_; }
+  const Layout& layout() const { return mesh_.layout(); }
+  const TransportEquation& equation() const { return equation_; }
+  TransportAssembler& assembler() { return assembler_; }
+  bool has_flow() const;
+
+  /// Replaces one of the case's fields, at every local node.
+  void set_field(int index, HostVector<double> values);
+
+  /// A quantity at the owned nodes.
+  HostVector<double> at_nodes(const Quantity& quantity, double time) const;
+  /// The value at each Dirichlet node. Where boundaries meet, the later one counts.
+  std::vector<double> dirichlet_values(double time) const;
+  /// What `u` holds at the Dirichlet nodes.
+  std::vector<double> dirichlet_part(const Vector<double>& u) const;
+  void impose(std::span<const double> dirichlet_values, Vector<double>& u) const;
+
+ private:
+  struct DirichletPart {
+    Quantity value;
+    std::vector<LocalIndex> places;  ///< Among the Dirichlet nodes.
+  };
+
+  double at_node(const Quantity& quantity, const HostFormula& formula, LocalIndex node, double time) const;
+
+  const Case& problem_;
+  const Mesh& mesh_;
+  TransportEquation equation_;
+  std::vector<HostVector<double>> fields_;
+  TransportAssembler assembler_;
+  std::vector<DirichletPart> dirichlet_parts_;
+  Array<const LocalIndex> dirichlet_nodes_;
+  Array<double> staged_;    ///< Dirichlet values on their way to or from the executor.
+  Array<double> replaced_;  ///< What they overwrite.
+};
+
+}  // namespace linden

@@ -1,0 +1,1 @@
+linden_folder(linpack USES linden_dense)

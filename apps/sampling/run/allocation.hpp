@@ -1,0 +1,29 @@
+#pragma once
+
+// The optimal MLMC sample allocation. The least error for the time comes from counts in proportion to
+// √(variance / cost).
+
+#include "sampling/run/estimate.hpp"
+
+namespace linden::sampling {
+
+/// The state of a run in which every level has been sampled.
+struct RunState {
+  std::span<const LevelTally> levels;
+  std::vector<double> sample_seconds;  ///< The wall time of a sample on each level.
+  std::vector<Estimate> estimates;
+  bool can_refine = false;
+};
+
+struct Allocation {
+  std::vector<double> samples;  ///< In all, on each level.
+  bool wants_finer_level = false;
+};
+
+/// For bias² + standard error² ≤ rmse² in every quantity, or as near as the finest mesh allows.
+Allocation allocate_for_error(const RunState& state, double rmse);
+
+/// For the least error, relative to each quantity's spread, after `seconds` more.
+Allocation allocate_for_time(const RunState& state, double seconds);
+
+}  // namespace linden::sampling

@@ -1,0 +1,21 @@
+#pragma once
+
+// From a tally to what the user gets.
+
+#include "sampling/level/level.hpp"
+#include "sampling/run/estimate.hpp"
+
+namespace linden::sampling {
+
+/// The probes, and then the integrals. Refuses a name that is both.
+std::vector<std::string> quantity_names(const Case& problem);
+
+/// Sets `quantities`, `levels`, `cost_rate` and `fields`; docs/sampling.md has their keys. `levels` may be
+/// fewer than the tally's.
+void report_statistics(const Case& problem, const RunTally& tally, const std::deque<MlmcLevel>& levels,
+                       std::span<const Estimate> estimates, Json& report);
+
+/// The finest mesh that was sampled, with the fields NAME_mean and NAME_variance for each of `names`.
+Mesh with_moments(std::span<const LevelTally> levels, Meshes& meshes, std::span<const std::string> names);
+
+}  // namespace linden::sampling

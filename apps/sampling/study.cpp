@@ -1,0 +1,173 @@
+#include "sampling/study.hpp"
+
+#include <cmath>
+
+#include "comm/node_memory.hpp"
+#include "comm/where.hpp"
+#include "core/fail.hpp"
+#include "core/trace.hpp"
+#include "fem/simulation/recorder.hpp"
+#include "mesh/vtk.hpp"
+#include "sampling/run/results.hpp"
+
+namespace linden::sampling {
+namespace {
+
+/// A case with no equation is one of fields alone, unless it asks for u.
+bool needs_solution(const Case& problem, const Json& description, bool writes) {
+  const auto uses_u = [](const Quantity& integral) { return integral.formula.uses(variable::u); };
+  const bool has_equation = JsonEntry(description)["equation"] || !problem.regions.empty() || problem.time;
+  return !problem.probes.empty() || std::ranges::any_of(problem.integrals, uses_u) ||
+         (writes && has_equation);
+}
+
+template <class T>
+std::uint64_t hash_array(const HostVector<T>& items, std::uint64_t hash) {
+  return hash_bytes({reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T)}, hash);
+}
+
+/// The hash leaves out the mesh's path, `refine` and `solver`, so that a resumed run may change them.
+std::uint64_t hash_case(const Json& description, const Mesh& mesh) {
+  std::vector<std::string> parts;
+  for (const Json& part : description.items()) {
+    if (part.key() != "mesh" && part.key() != "refine" && part.key() != "solver")
+      parts.push_back(part.key() + part.dump());
+  }
+  std::ranges::sort(parts);
+  std::uint64_t hash = hash_array(mesh.coordinates, 0);
+  for (const std::string& part : parts) hash = hash_bytes(part, hash);
+  for (const CellBlock& block : mesh.cells) hash = hash_array(block.nodes, hash);
+  for (const NodalField& field : mesh.fields) hash = hash_array(field.values, hash);
+  return hash;
+}
+
+}  // namespace
+
+Study::Study(const Context& context, const Json& description, const SampleOptions& options)
+    : context_(context),
+      options_(options),
+      problem_(parse_case(description)),
+      solves_(needs_solution(problem_, description, options.wants_fields())),
+      bytes_(available_bytes_per_rank(comm_of(context))),
+      config_{levels_, options.samples ? problem_.mesh.refine : 0, options.seed.value_or(0),
+              static_cast<int>(quantity_names(problem_).size()), options.wants_fields()} {
+  const Communicator& comm = comm_of(context);
+  bytes_ = comm.min(bytes_);  // So that all ranks plan alike.
+  if (problem_.random.empty())
+    fail(R"(the case has no random field to sample; add one, such as "random": {{"g": {{"length": 0.2}}}})");
+  if (config_.quantities == 0 && options.rmse)
+    fail("--rmse needs a probe or an integral to judge the error by");
+  check_output(comm, options.output);
+  comm.together([&] {
+    meshes_.emplace(problem_, cpu_context_within(context, Communicator()));
+    for (const RandomField& field : problem_.random) smoothness_of(field, (*meshes_)[0].dimension);
+  });
+  const Mesh& coarsest = (*meshes_)[0];
+  identity_ = {hash_case(description, coarsest), config_.seed, config_.first_refinements,
+               config_.nodal_moments};
+  if (options.resume) resume();
+
+  // The back end `auto` chooses by rows. A sample counts as a small share of its rows, since starting a
+  // device pays only for a long run.
+  constexpr double rows_per_sample_row = 0.01, very_many = 1e15;
+  const double nodes = std::ldexp(coarsest.local_nodes(), coarsest.dimension * config_.first_refinements);
+  const double rows =
+      options.samples ? static_cast<double>(*options.samples) * nodes * rows_per_sample_row : very_many;
+  const Executor& device = executor_for(context, static_cast<GlobalIndex>(std::min(rows, very_many)));
+  backend_ = device.name();
+  scheduler_.emplace(comm, device, context.threads(), bytes_, config_);
+}
+
+void Study::resume() {
+  const std::string& path = options_.checkpoint;
+  Checkpoint saved = read_checkpoint(comm_of(context_), path);
+  const RunIdentity& then = saved.identity;
+  const auto require = [&](bool same, const std::string& difference) {
+    if (!same)
+      fail("{}: this checkpoint is of a run {}; resume it as it was started, or leave out --resume", path,
+           difference);
+  };
+  require(then.case_hash == identity_.case_hash, "with another case or mesh");
+  require(!options_.seed || then.seed == identity_.seed, fmt::format("with --seed {}", then.seed));
+  const int finest = then.first_refinements + static_cast<int>(saved.tally.levels.size()) - 1;
+  require(then.first_refinements == identity_.first_refinements && finest <= problem_.mesh.refine,
+          finest > then.first_refinements ? fmt::format("on the levels up to refine = {}", finest)
+                                          : fmt::format("on one level, at refine = {}", finest));
+  require(then.nodal_moments || !identity_.nodal_moments, "without -o, so it has no fields to write");
+  identity_ = then;
+  config_.seed = then.seed;
+  config_.nodal_moments = then.nodal_moments;
+  tally_ = std::move(saved.tally);
+  if (then.nodal_moments && !tally_.levels.empty())
+    solves_ = tally_.levels[0].fields.fine.size() > problem_.random.size();
+}
+
+void Study::add_level() {
+  const trace::Span span(trace::Kind::phase, "set up a level", "level", level_count());
+  const int index = level_count(), refinements = config_.first_refinements + index;
+  comm_of(context_).together([&] {
+    const Mesh& mesh = (*meshes_)[refinements];
+    // A multilevel run takes about this many samples of a fine level.
+    const double samples = options_.samples ? static_cast<double>(*options_.samples)
+                                            : std::max(100.0, 1e5 / std::exp2(2.5 * index));
+    levels_.emplace_back(problem_, mesh,
+                         index > 0 ? meshes_->parents(refinements) : std::span<const LocalIndex>(), solves_,
+                         SetupBudget{samples, bytes_ / 2});
+  });
+  try {
+    scheduler_->add_level();
+  } catch (const ResourceError&) {
+    levels_.pop_back();
+    throw;
+  }
+  if (index < std::ssize(tally_.levels)) return;
+  const std::size_t fields = config_.nodal_moments ? nodal_names().size() : 0;
+  tally_.levels.push_back(
+      {.refinements = refinements,
+       .nodes = levels_.back().mesh.local_nodes(),
+       .quantities = std::vector<PairMoments>(config_.quantities),
+       .fields = {std::vector<NodalMoments>(fields), std::vector<NodalMoments>(index > 0 ? fields : 0)}});
+}
+
+std::vector<std::string> Study::nodal_names() const {
+  std::vector<std::string> names(solves_ ? 1 : 0, "u");
+  for (const RandomField& field : problem_.random) names.push_back(field.name);
+  return names;
+}
+
+std::vector<Estimate> Study::estimates() const {
+  const int order = traits(levels_.front().mesh.cells.front().type).order;
+  std::vector<Estimate> all(config_.quantities);
+  for (std::size_t q = 0; q < all.size(); ++q) all[q] = estimate(usable_levels(tally_), q, order);
+  return all;
+}
+
+void Study::save_checkpoint() {
+  scheduler_->collect_fields(tally_);
+  write_checkpoint(comm_of(context_), options_.checkpoint, identity_, tally_);
+}
+
+bool Study::write_output() {
+  if (!options_.wants_fields() || usable_levels(tally_).empty()) return false;
+  scheduler_->collect_fields(tally_);
+  comm_of(context_).together([&] {
+    if (context_.rank() != 0) return;
+    const Mesh mesh = with_moments(usable_levels(tally_), *meshes_, nodal_names());
+    if (options_.inspect) options_.inspect(mesh);
+    std::vector<OutputField> fields;
+    fields.reserve(mesh.fields.size());
+    for (const NodalField& field : mesh.fields) fields.push_back({field.name, field.values});
+    if (!options_.output.empty()) write_vtk(options_.output, mesh, fields);
+  });
+  return !options_.output.empty();
+}
+
+void Study::report(Json& report) {
+  report_statistics(problem_, tally_, levels_, estimates(), report);
+  Json failures = Json::array();
+  for (const Failure& failure : tally_.failures) failures.append(to_json(failure));
+  report.set("failures", failures).set("seed", config_.seed).set("workers", scheduler_->report());
+  report.set("backend", backend_).set("ranks", context_.ranks()).set("threads", context_.threads());
+}
+
+}  // namespace linden::sampling

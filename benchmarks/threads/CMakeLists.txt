@@ -1,0 +1,7 @@
+add_executable(bench_threads threads.cpp)
+if(NOT LINDEN_BUILD_TESTS)
+  set_target_properties(bench_threads PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+set_target_properties(bench_threads PROPERTIES OUTPUT_NAME threads)
+target_link_libraries(bench_threads PRIVATE linden_library)
+linden_compile_options(bench_threads)

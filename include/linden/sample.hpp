@@ -1,0 +1,33 @@
+#pragma once
+
+// The statistics of a case with random fields; docs/sampling.md explains the method and the report.
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "linden/simulate.hpp"
+
+namespace linden {
+
+struct SamplingOptions {
+  /// The goal is one of these three: so many samples, a root-mean-square error, or so many seconds.
+  std::optional<std::int64_t> samples;
+  std::optional<double> rmse, budget;
+  std::uint64_t seed = 0;
+  /// A file for the mean and variance at each node. Empty writes nothing.
+  std::string output;
+  /// All are optional, and may be called on any thread. The run ends early once `interrupted` is true.
+  std::function<bool()> interrupted;
+  std::function<void(std::string_view)> warn, progress;
+};
+
+/// Returns what `linden sample --json` prints; its `status` says whether the goal was met. On a context of
+/// one rank, `moments` gets the finest mesh, with the fields NAME_mean and NAME_variance of u and of each
+/// random field. Bad input throws. Collective.
+Json sample(const Context& context, const Json& description, const SamplingOptions& options,
+            NodalSolution* moments = nullptr);
+
+}  // namespace linden

@@ -1,1 +1,0 @@
-linden_folder(host USES linden_solve)

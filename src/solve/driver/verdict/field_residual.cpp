@@ -1,0 +1,278 @@
+#include "solve/driver/verdict/field_residual.hpp"
+
+#include <array>
+
+#include "core/parallel.hpp"
+#include "solve/driver/kernels.hpp"
+#include "sparse/connected_parts.hpp"
+#include "sparse/mirror.hpp"
+
+namespace linden {
+namespace {
+
+/// Unknowns that are coupled by less than this share of their diagonals can differ in size by as much.
+constexpr double faint = 1e-2;
+/// A smaller group is no field of its own.
+constexpr std::int64_t least_rows = 8;
+/// Loose rows share a pool if their sizes are within this many powers of two.
+constexpr int pool_width = 16;
+constexpr int size_classes = 2 * 2100 / pool_width + 1;
+
+template <class W>
+double size_of(W value) {
+  return std::abs(std::real(value)) + std::abs(std::imag(value));
+}
+
+/// b - (A x) for row i, as if in twice the precision.
+template <class T>
+Accumulator<T> compensated_residual(const Csr<T>& A, LocalIndex i, T b, std::span<const T> x) {
+  kernels::CompensatedSum re{std::real(b), 0}, im{std::imag(b), 0};
+  for (Offset k = A.begin(i); k < A.end(i); ++k) {
+    const T a = A.value(k), factor = x[A.index(k)];
+    re.add_product(-std::real(a), std::real(factor));
+    if constexpr (is_complex<T>) {
+      re.add_product(a.imag(), factor.imag());
+      im.add_product(-a.real(), factor.imag());
+      im.add_product(-a.imag(), factor.real());
+    }
+  }
+  if constexpr (is_complex<T>) {
+    return {re.high + re.low, im.high + im.low};
+  } else {
+    return re.high + re.low;
+  }
+}
+
+/// Calls `add(row, sums)` for each row, on the threads, in an order of summation that does not depend on
+/// them.
+template <class Add>
+void add_over_rows(LocalIndex rows, std::vector<Wide>& sums, const Add& add) {
+  constexpr Offset least_rows_per_part = 1 << 14, most_parts = 256;
+  const auto parts =
+      static_cast<int>(std::clamp<Offset>(rows / (least_rows_per_part + std::ssize(sums)), 1, most_parts));
+  std::vector<std::vector<Wide>> partial(parts);
+  for_each_part(parts, [&](int part) {
+    partial[part].resize(sums.size());
+    for (Offset row = Offset{rows} * part / parts; row < Offset{rows} * (part + 1) / parts; ++row)
+      add(static_cast<LocalIndex>(row), partial[part].data());
+  });
+  for (const std::vector<Wide>& part : partial) std::ranges::transform(sums, part, sums.begin(), std::plus());
+}
+
+}  // namespace
+
+template <class T>
+FieldResidual<T>::FieldResidual(const Matrix<T>& A, const MatrixProperties& properties,
+                                std::shared_ptr<const Scaling> scaling, bool iterates_scaled,
+                                const RowData<FieldLabel>& labels)
+    : A_(to_ghosted(A)), scaling_(std::move(scaling)), iterates_scaled_(iterates_scaled && scaling_) {
+  find_fields(A, properties, labels);
+  level_gains_.resize(count());
+  if (count() > 1 && properties.hermitian() && properties.definite_diagonal()) find_stiffnesses();
+  constexpr double even_rows = 64;
+  redundant_ = count() == 1 && !scaling_ && properties.largest_row <= even_rows * properties.smallest_row;
+
+  const Csr<T>& block = A_.block;
+  HostVector<double> columns = scaling_ ? scaling_->columns : filled(block.rows(), 1.0);
+  columns.resize(A_.halo->extent());
+  A_.halo->scatter_forward(columns);
+  row_sizes_.resize(block.rows());
+  for_each_row(block.offsets(), [&](LocalIndex i) {
+    double size = 0;
+    for (Offset k = block.begin(i); k < block.end(i); ++k)
+      size += size_of(block.value(k)) * columns[block.index(k)];
+    row_sizes_[i] = std::isnormal(size) ? size : 1;
+  });
+}
+
+template <class T>
+void FieldResidual<T>::find_fields(const Matrix<T>& matrix, const MatrixProperties& properties,
+                                   const RowData<FieldLabel>& labels) {
+  const MirroredCsr<T> A(matrix);
+  const Csr<T>& block = A.block();
+  const Communicator& comm = comm_of(matrix.layout());
+  HostVector<int> label = filled(A.halo().extent(), 0);
+  for (LocalIndex i = 0; labels && i < block.rows(); ++i) label[i] = labels.row(i)->field;
+  A.halo().scatter_forward(label);
+  const ConnectedParts parts =
+      connected_parts(*block.pattern(), A.halo(), [&](LocalIndex i, Offset k) -> std::optional<double> {
+        const LocalIndex j = block.index(k);
+        if (j < i) return std::nullopt;  // An edge needs both entries, so the upper one decides.
+        const bool alike = label[i] == label[j] && A.diagonal(i) != 0.0 && A.diagonal(j) != 0.0;
+        return alike && A.couples_both_ways(i, k, faint) ? std::optional(0.0) : std::nullopt;
+      });
+
+  std::vector<std::int64_t> rows(parts.count);
+  for (const LocalIndex part : parts.part) {
+    if (part != ConnectedParts::alone) ++rows[part];
+  }
+  comm.all_reduce<std::int64_t>(rows, Combine::sum);
+  const auto pool_of = [&](LocalIndex i) {
+    double size = 0;
+    for (Offset k = block.begin(i); k < block.end(i); ++k) size = std::max(size, size_of(block.value(k)));
+    const int above = std::isnormal(size) ? std::ilogb(size) - std::ilogb(properties.typical_row) : 0;
+    const auto size_class = static_cast<int>(std::lround(1.0 * above / pool_width)) + size_classes / 2;
+    return 2 * size_class + (A.diagonal(i) == 0.0 ? 1 : 0);
+  };
+
+  // The parts come first and then the pools, and those that no rank uses are left out.
+  std::vector<std::int64_t> number(parts.count + 2 * size_classes);
+  field_.resize(A.halo().extent());
+  parallel_for(block.rows(), [&](LocalIndex i) {
+    const LocalIndex part = parts.part[i];
+    field_[i] = part != ConnectedParts::alone && rows[part] >= least_rows ? part : parts.count + pool_of(i);
+  });
+  for (LocalIndex i = 0; i < block.rows(); ++i) number[field_[i]] = 1;
+  comm.all_reduce<std::int64_t>(number, Combine::max);
+  for (LocalIndex f = 0; f < std::ssize(number); ++f) {
+    if (std::exchange(number[f], count()) != 0) pooled_.push_back(f >= parts.count);
+  }
+  parallel_for(block.rows(), [&](LocalIndex i) { field_[i] = static_cast<LocalIndex>(number[field_[i]]); });
+  A.halo().scatter_forward(field_);
+}
+
+template <class T>
+void FieldResidual<T>::find_stiffnesses() {
+  const Csr<T>& A = A_.block;
+  // The surroundings follow a field's level, which makes it about this much softer than with them held.
+  constexpr double yielding = 20;
+  enum Sum { rows, stiffness, size, sums };
+  std::vector<double> tally(Offset{count()} * sums);
+  for (LocalIndex i = 0; i < A.rows(); ++i) {
+    double* of_field = &tally[Offset{field_[i]} * sums];
+    Wide sum = 0;
+    for (Offset k = A.begin(i); k < A.end(i); ++k)
+      sum += field_[A.index(k)] == field_[i] ? std::real(A.value(k)) : 0;
+    of_field[rows] += 1;
+    of_field[stiffness] += static_cast<double>(sum);
+    of_field[size] += size_of(A.at(i, i));
+  }
+  comm_of(A_.layout).all_reduce(std::span(tally), Combine::sum);
+  for (LocalIndex f = 0; f < count(); ++f) {
+    const double* of_field = &tally[Offset{f} * sums];
+    if (!pooled_[f] && std::abs(of_field[stiffness]) > epsilon<double> * of_field[size])
+      level_gains_[f] = yielding * std::sqrt(of_field[rows]) / std::abs(of_field[stiffness]);
+  }
+}
+
+template <class T>
+Measurement FieldResidual<T>::measure(std::span<const T> b, const T* x, double unit, HostVector<W>& r,
+                                      const std::function<void(std::span<W>)>& project) const {
+  const Csr<T>& A = A_.block;
+  const LocalIndex n = A.rows();
+  HostVector<T> whole_x = filled(A_.halo->extent(), T(0));
+  if (x) std::copy_n(x, n, whole_x.begin());
+  A_.halo->scatter_forward(whole_x);
+
+  struct Row {
+    double rounded, source, bound;
+  };
+  HostVector<Row> rows(n);
+  r.resize(n);
+  for_each_row(A.offsets(), [&](LocalIndex i) {
+    W left = b[i];
+    double source = size_of(left), own = 0;
+    for (Offset k = A.begin(i); x && k < A.end(i); ++k) {
+      const W term = W(A.value(k)) * W(whole_x[A.index(k)]);
+      left -= term;
+      (field_[A.index(k)] == field_[i] ? own : source) += size_of(term);
+    }
+    rows[i] = {std::abs(left), source, source + own};
+    // The sum's own rounding may be all that was measured; see TrueResidual.
+    const bool doubtful = x && rows[i].rounded < 16 * epsilon<double> * rows[i].bound;
+    r[i] = doubtful ? compensated_residual<T>(A, i, b[i], whole_x) : left;
+  });
+
+  enum Whole { exact, rounded, rhs, bound, skeel_residual, skeel_rhs, skeel_bound, whole_sums };
+  enum Part { plain, iterated, residual, source, part_bound, plain_x, scaled_x, part_sums };
+  std::vector<Wide> sums(whole_sums + Offset{count()} * part_sums);
+  add_over_rows(n, sums, [&](LocalIndex i, Wide* sum) {
+    sum[exact] += wide_square(r[i]);
+    sum[rounded] += wide_square(rows[i].rounded);
+    sum[rhs] += wide_square(b[i]);
+    sum[bound] += wide_square(rows[i].bound);
+    if (!std::isnormal(rows[i].bound)) return;
+    sum[skeel_residual] += std::norm(r[i] / rows[i].bound);
+    sum[skeel_rhs] += std::norm(W(b[i]) / rows[i].bound);
+    sum[skeel_bound] += 1;
+  });
+  if (project) project(r);
+  add_over_rows(n, sums, [&](LocalIndex i, Wide* sum) {
+    Wide* of_field = &sum[whole_sums + Offset{field_[i]} * part_sums];
+    const Wide left = wide_square(r[i]), weight = 1 / wide_square(row_sizes_[i]),
+               entry = wide_square(whole_x[i]);
+    of_field[plain] += left;
+    of_field[iterated] += left * wide_square(row_scale(i));
+    of_field[residual] += left * weight;
+    of_field[source] += wide_square(rows[i].source) * weight;
+    of_field[part_bound] += wide_square(rows[i].bound) * weight;
+    of_field[plain_x] += entry;
+    of_field[scaled_x] += entry / wide_square(column_scale(i));
+  });
+  finish_norms(comm_of(A_.layout), sums);
+  std::vector<double> imbalances(count());
+  if (std::ranges::max(level_gains_) > 0) {
+    for (LocalIndex i = 0; i < n; ++i) imbalances[field_[i]] += std::real(r[i]);
+    comm_of(A_.layout).all_reduce(std::span(imbalances), Combine::sum);
+  }
+
+  const auto in_units = [unit](Wide norm) { return static_cast<double>(unit * norm); };
+  Measurement found{
+      {.plain = {in_units(std::max(sums[exact], sums[rounded])), in_units(sums[rhs]), in_units(sums[bound])},
+       .weighted = {static_cast<double>(sums[skeel_residual]), static_cast<double>(sums[skeel_rhs]),
+                    static_cast<double>(sums[skeel_bound])},
+       .unit = unit}};
+  for (LocalIndex f = 0; f < count(); ++f) {
+    const Wide* norms = &sums[whole_sums + Offset{f} * part_sums];
+    found.fields.push_back({norms[plain],
+                            norms[iterated],
+                            norms[residual],
+                            norms[source],
+                            norms[part_bound],
+                            {norms[plain_x], norms[scaled_x]},
+                            pooled_[f],
+                            std::min(Wide{level_gains_[f]} * std::abs(imbalances[f]), norms[plain_x])});
+    found.norms.solution = std::hypot(found.norms.solution, norms[plain_x]);
+  }
+  return found;
+}
+
+template <class T>
+HostVector<T> FieldResidual<T>::for_method(std::span<const W> r, const std::vector<bool>& open,
+                                           Wide norm) const {
+  HostVector<T> scaled(r.size());
+  parallel_for(std::ssize(r), [&](Offset i) {
+    const Wide factor = open[field_[i]] ? row_scale(static_cast<LocalIndex>(i)) / norm : 0;
+    if constexpr (is_complex<T>) {
+      scaled[i] = T(static_cast<double>(factor * r[i].real()), static_cast<double>(factor * r[i].imag()));
+    } else {
+      scaled[i] = static_cast<T>(factor * r[i]);
+    }
+  });
+  return scaled;
+}
+
+template <class T>
+void FieldResidual<T>::keep_only(const std::vector<bool>& open, std::span<W> r) const {
+  for (std::size_t i = 0; i < r.size(); ++i) {
+    if (!open[field_[i]]) r[i] = 0;
+  }
+}
+
+template <class T>
+std::vector<FieldSize> FieldResidual<T>::sizes(std::span<const W> x) const {
+  std::vector<Wide> sums(2 * Offset{count()});
+  add_over_rows(A_.block.rows(), sums, [&](LocalIndex i, Wide* part) {
+    part[field_[i]] += wide_square(x[i]);
+    part[count() + field_[i]] += wide_square(x[i]) / wide_square(column_scale(i));
+  });
+  finish_norms(comm_of(A_.layout), sums);
+  std::vector<FieldSize> all(count());
+  for (LocalIndex f = 0; f < count(); ++f) all[f] = {sums[f], sums[count() + f]};
+  return all;
+}
+
+#define INSTANTIATE(T) template class FieldResidual<T>;
+LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace linden

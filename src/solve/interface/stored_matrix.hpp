@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "sparse/matrix_operator.hpp"
+#include "sparse/properties.hpp"
+
+namespace linden {
+
+/// A system's matrix with its properties and its SpMV format, each derived on first use. The method and the
+/// preconditioner share one, so that nothing is derived twice.
+template <class T>
+class StoredMatrix final : public Operator<T> {
+ public:
+  StoredMatrix(Matrix<T> A, StorageOptions storage, std::optional<MatrixProperties> known = {})
+      : matrix_(std::move(A)), storage_(storage), properties_(known) {}
+
+  const Matrix<T>& matrix() const { return matrix_; }
+
+  /// Collective, the first time.
+  const MatrixProperties& properties() const {
+    if (!properties_) properties_ = properties_of(matrix_);
+    return *properties_;
+  }
+  const std::optional<MatrixProperties>& known_properties() const { return properties_; }
+
+  /// Products with no checks of their arguments.
+  std::shared_ptr<const MatrixOperator<T>> spmv() const {
+    if (!spmv_) spmv_ = std::make_shared<MatrixOperator<T>>(matrix_, storage_);
+    return spmv_;
+  }
+
+  /// Takes over the SpMV format of a matrix with the same pattern, if it can be refreshed in place.
+  /// Whoever still holds that format must call `spmv()` again.
+  void take_format_of(const StoredMatrix& earlier) const {
+    spmv_ = std::move(earlier.spmv_);
+    if (spmv_ && !spmv_->refresh(matrix_)) spmv_.reset();
+  }
+
+  const Layout& domain() const override { return matrix_.column_layout(); }
+  const Layout& range() const override { return matrix_.layout(); }
+  std::string name() const override { return "matrix"; }
+
+  void apply(const Vector<T>& x, Vector<T>& y) const override {
+    require_operands(x, domain(), y, range());
+    spmv()->apply(x, y);
+  }
+  void apply_transpose(const Vector<T>& x, Vector<T>& y) const override { matrix_.apply_transpose(x, y); }
+
+ private:
+  Matrix<T> matrix_;
+  StorageOptions storage_;
+  mutable std::optional<MatrixProperties> properties_;
+  mutable std::shared_ptr<MatrixOperator<T>> spmv_;
+};
+
+}  // namespace linden

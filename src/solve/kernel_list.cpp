@@ -1,0 +1,32 @@
+#include "exec/kernel_list.hpp"
+
+#include "solve/batch/kernels/algebra.hpp"
+#include "solve/batch/kernels/factors.hpp"
+#include "solve/driver/kernels.hpp"
+#include "solve/krylov/kernels.hpp"
+#include "solve/relax/triangular_kernels.hpp"
+
+#if defined(LINDEN_SIMD_LEVEL)
+#include "solve/batch/kernels/simd.hpp"
+#include "solve/direct/simd/elimination.hpp"
+#include "solve/direct/simd/substitution.hpp"
+#endif
+
+namespace linden::LINDEN_BACKEND {
+
+void add_solve_kernels(KernelTable& table) {
+  using namespace kernels;
+  add_for_each_scalar<VerdictKernels>(table);
+  add_for_each_scalar<KrylovKernels>(table);
+  add_for_each_scalar<TriangleKernels>(table);
+  add<Substitute<double, float>>(table);
+  add<BatchProduct<BatchValues::shared>, BatchProduct<BatchValues::own>, BatchProduct<BatchValues::narrow>,
+      BatchRowScales<false>, BatchAxpby, BatchSums>(table);
+  add<BatchFactorize<false>, BatchSubstitute<true>, BatchSubstitute<false>>(table);
+#if defined(LINDEN_SIMD_LEVEL)
+  add_for_each_scalar<FrontKernels>(table);
+  add(table, FrontKernels<ComplexOf<float>>{});
+#endif
+}
+
+}  // namespace linden::LINDEN_BACKEND

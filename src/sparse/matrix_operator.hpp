@@ -1,0 +1,52 @@
+#pragma once
+
+#include "comm/exchange.hpp"
+#include "sparse/matrix_data.hpp"
+#include "sparse/operator.hpp"
+#include "sparse/spmv/csr_arrays.hpp"
+#include "sparse/spmv/format.hpp"
+
+namespace linden {
+
+/// A distributed matrix in its SpMV formats: the owned block in a tuned one, and the ghost block in CSR over
+/// the rows that have entries. The halo exchange overlaps the owned block's product. Making one does not
+/// communicate.
+template <class T>
+class MatrixOperator final : public Operator<T> {
+ public:
+  explicit MatrixOperator(const Matrix<T>& A, const StorageOptions& options = {});
+  /// For a square matrix.
+  MatrixOperator(std::unique_ptr<SpmvFormat<T>> owned, const Csr<T>& ghost, std::shared_ptr<const Halo> halo);
+
+  /// Takes new values on the same pattern, in place. After false, it must be built anew.
+  bool refresh(const Matrix<T>& A);
+
+  const Layout& domain() const override { return domain_; }
+  const Layout& range() const override { return range_; }
+
+  // All but `apply_dot` take several columns, in one pass over the matrix.
+  void apply(const Vector<T>& x, Vector<T>& y) const override;
+  void apply_dot(const Vector<T>& x, Vector<T>& y, Reduction<T>& xy) const override;
+  void residual(const Vector<T>& b, const Vector<T>& x, Vector<T>& r) const override;
+  /// y += A x.
+  void apply_add(const Vector<T>& x, Vector<T>& y) const;
+  /// SpMV fused with any of the updates of `kernels::Update`.
+  void apply(const kernels::Operands<T>& v) const;
+
+  const SpmvFormat<T>& owned() const { return *owned_; }
+  /// What one product must read of this rank's rows.
+  std::size_t bytes() const { return owned_->bytes() + ghost_.bytes() + ghost_rows_.bytes(); }
+
+ private:
+  void add_ghosts(const kernels::Operands<T>& v) const;
+
+  Layout domain_, range_;
+  Executor executor_;
+  std::unique_ptr<SpmvFormat<T>> owned_;
+  Array<const LocalIndex> ghost_rows_;
+  CsrArrays<T> ghost_;
+  mutable Exchange<T> exchange_;
+  Array<Accumulator<T>> owned_dot_;
+};
+
+}  // namespace linden

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "exec/array.hpp"
+#include "sparse/csr.hpp"
+#include "sparse/spmv/kernels.hpp"
+
+namespace linden {
+
+/// A Csr where an executor's kernels can read it. On the CPU, nothing is copied.
+template <class T>
+struct CsrArrays {
+  CsrArrays() = default;
+  CsrArrays(const Executor& executor, const Csr<T>& A)
+      : offsets(share(executor, A.offsets(), A.pattern())),
+        indices(share(executor, A.indices(), A.pattern())),
+        values(share(executor, A.values(), A.values_owner())) {}
+
+  LocalIndex rows() const { return static_cast<LocalIndex>(offsets.size()) - 1; }
+  kernels::CsrView<T> view() const { return {offsets.data(), indices.data(), values.data()}; }
+  std::size_t bytes() const { return offsets.bytes() + indices.bytes() + values.bytes(); }
+
+  Array<const Offset> offsets;
+  Array<const LocalIndex> indices;
+  Array<const T> values;
+};
+
+}  // namespace linden

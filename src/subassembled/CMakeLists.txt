@@ -1,0 +1,1 @@
+linden_folder(subassembled USES linden_solve)

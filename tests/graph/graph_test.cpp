@@ -1,0 +1,93 @@
+#include <gtest/gtest.h>
+
+#include <set>
+#include <thread>
+
+#include "core/parallel.hpp"
+#include "graph/elimination_tree.hpp"
+#include "graph/metis.hpp"
+#include "graph/ordering.hpp"
+#include "support/systems.hpp"
+
+namespace linden::test {
+namespace {
+
+Pattern pattern_of(const Entries& A) { return *whole_block<double>(A).pattern(); }
+
+/// The rows below the diagonal in each column of the Cholesky factor of A + Aᵀ, by plain elimination.
+std::vector<std::set<LocalIndex>> factor_columns(const Entries& A, std::span<const LocalIndex> perm) {
+  const HostVector<LocalIndex> iperm = invert(perm);
+  std::vector<std::set<LocalIndex>> columns(A.rows);
+  for (const auto& entry : A.list) {
+    const auto [i, j] = std::minmax(iperm[entry.row], iperm[entry.column]);
+    if (i != j) columns[i].insert(j);
+  }
+  for (const auto& column : columns) {
+    if (!column.empty()) columns[*column.begin()].insert(std::next(column.begin()), column.end());
+  }
+  return columns;
+}
+
+TEST(SymbolicAnalysis, MatchesPlainEliminationAndBeatsABand) {
+  for (const Entries& A :
+       {diffusion({.nx = 31, .ny = 31}), random_entries(97, 97, 3, 1), Entries{5, 5, {}}}) {
+    const SymbolicAnalysis found = symbolic_analysis(pattern_of(A));
+    const auto columns = factor_columns(A, found.perm);
+    double entries = 0;
+    for (LocalIndex k = 0; k < A.rows; ++k) {
+      EXPECT_EQ(found.parent[k], columns[k].empty() ? no_parent : *columns[k].begin());
+      EXPECT_EQ(found.column_counts[k], std::ssize(columns[k]) + 1);
+      entries += found.column_counts[k];
+    }
+    EXPECT_EQ(found.entries, entries);
+    EXPECT_LT(found.entries, 16.0 * A.rows);
+  }
+}
+
+TEST(Postorder, MakesSubtreesConsecutive) {
+  const std::vector<LocalIndex> parent{3, 4, 3, 5, no_parent, no_parent};
+  EXPECT_EQ(postorder(parent), (HostVector<LocalIndex>{1, 4, 0, 2, 3, 5}));
+}
+
+TEST(Ordering, BringsNeighboursTogether) {
+  const Csr<double> A = whole_block<double>(diffusion({.nx = 30, .ny = 20}).shuffled(1));
+  const HostVector<LocalIndex> perm = cuthill_mckee(*A.pattern(), 1);
+  const Csr<double> ordered = permute(A, perm, invert(perm));
+  for (LocalIndex row = 0; row < ordered.rows(); ++row)
+    EXPECT_LE(row - ordered.index(ordered.begin(row)), 2 * 2 * 20);
+}
+
+TEST(Ordering, AGridsWidestLevelSetIsItsDiagonal) {
+  EXPECT_EQ(widest_level_set(pattern_of(diffusion({.nx = 9, .ny = 6}))), 6);
+}
+
+TEST(Colouring, IsRedAndBlackOnAGrid) {
+  const HostVector<LocalIndex> colour = greedy_colouring(pattern_of(diffusion({.nx = 7, .ny = 7})));
+  for (LocalIndex i = 0; i < 49; ++i) EXPECT_EQ(colour[i], i % 2);
+}
+
+TEST(Partition, KeepsToTheSharesAndRepeatsWhenThreadsCallAtOnce) {
+  const Graph graph = adjacency_graph(pattern_of(diffusion({.nx = 40, .ny = 40})));
+  const std::vector<double> shares{0.25, 0.75};
+  const HostVector<int> alone = partition_graph(graph, 2, {.parts = shares});
+  EXPECT_NEAR(std::ranges::count(alone, 0), 400, 40);
+  std::vector<HostVector<int>> found(4);
+  std::vector<std::thread> threads;
+  threads.reserve(found.size());
+  for (HostVector<int>& parts : found)
+    threads.emplace_back([&] { parts = partition_graph(graph, 2, {.parts = shares}); });
+  for (std::thread& thread : threads) thread.join();
+  for (const HostVector<int>& parts : found) EXPECT_EQ(parts, alone);
+}
+
+TEST(CuthillMcKee, IsTheSameOnAnyNumberOfThreads) {
+  const Csr<double> A = whole_block<double>(random_entries(12000, 12000, 12, 3));
+  const auto order = [&](int threads, int block_size) {
+    const ThreadScope scope(threads);
+    return cuthill_mckee(*A.pattern(), block_size);
+  };
+  for (const int block_size : {1, 3}) EXPECT_EQ(order(7, block_size), order(1, block_size));
+}
+
+}  // namespace
+}  // namespace linden::test
