@@ -61,7 +61,12 @@ def petsc(cores: int, *words: Word, limit: float | None = None, current: bool = 
     else:
         flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "PETSc"], text=True).split()
         program = build_peer("petsc", "mpicxx", flags)
-    launcher: list[Word] = [PETSC / "bin" / "mpirun" if current else "mpirun", "--oversubscribe", "-n", str(cores)]
+    launcher: list[Word] = [
+        PETSC / "bin" / "mpirun" if current else "mpirun",
+        "--oversubscribe",
+        "-n",
+        str(cores),
+    ]
     return run([*launcher, program, *words, "-answer", ANSWER], limit, OMP_NUM_THREADS="1", **ALLOW_ROOT)
 
 

@@ -42,7 +42,7 @@ def on_eight(order: str, storage: str) -> dict[str, Any]:
 
 def idle_microseconds(storage: str) -> float:
     point = on_eight("plain", storage)
-    return 1e6 * (point["seconds"] - point["kernel_seconds"])
+    return 1e6 * float(point["seconds"] - point["kernel_seconds"])
 
 
 def strong(operation: str, storage: str) -> Points:
@@ -58,7 +58,7 @@ def fastest_count(operation: str, storage: str) -> float:
 
 def newer_hardware(storage: str) -> float:
     older, newer = (weak(27, storage, machine, "1e6")[64]["seconds"] for machine in ("jureca", "jupiter"))
-    return older / newer
+    return float(older / newer)
 
 
 @dataclass
@@ -88,7 +88,7 @@ def efficiency(
     stencils: tuple[int, ...], counts: tuple[int, ...], published: float, fitted: str = ""
 ) -> Figure:
     def predict(storage: str) -> float:
-        return 100 * statistics.mean(weak(p, storage)[n]["efficiency"] for p in stencils for n in counts)
+        return 100 * statistics.fmean(weak(p, storage)[n]["efficiency"] for p in stencils for n in counts)
 
     where = " and ".join(f"{count:,}" for count in counts)
     return Figure(

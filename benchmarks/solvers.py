@@ -73,7 +73,12 @@ def run_linden(answers: Answers, cores: int, hints: list[programs.Word]) -> Run:
 
 
 def run_petsc(
-    name: str, options: list[programs.Word], answers: Answers, cores: int, to_beat: list[Run], current: bool = False
+    name: str,
+    options: list[programs.Word],
+    answers: Answers,
+    cores: int,
+    to_beat: list[Run],
+    current: bool = False,
 ) -> list[Run]:
     """The run, if it solved the system."""
     words: list[programs.Word] = ["-system", answers.path, "-ksp_rtol", str(TOLERANCE), *options]
@@ -88,7 +93,7 @@ def run_petsc(
 
 
 def run_heat(system: System, settings: race.Settings, releases: list[bool]) -> tuple[Run, list[Run]]:
-    """Linden's best run, and that of each release of PETSc: the system's (False) or the current one (True)."""
+    """The best run of Linden, and of each release of PETSc: the system's (False) or the current (True)."""
     answers = Answers(system.path)
     method, side = ("cg", "left") if system.symmetric else ("bcgs", "right")
     hints: list[programs.Word] = ["--coordinates", system.coordinates] if system.coordinates else []

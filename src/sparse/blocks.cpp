@@ -28,8 +28,7 @@ bool is_full(const Csr<T>& A, LocalIndex row, int height, Width width) {
       return false;
   }
   for (LocalIndex k = 0; k < length; k += width) {
-    if (columns[k] % width != 0 || columns[k + width - 1] != columns[k] + width - 1)
-      return false;
+    if (columns[k] % width != 0 || columns[k + width - 1] != columns[k] + width - 1) return false;
   }
   return true;
 }
@@ -67,14 +66,15 @@ Csr<T> rebuild(const Csr<T>& A, int height, Width width, std::span<const LocalIn
                std::span<const LocalIndex> iperm) {
   const BlockShape shape{height, width};
   HostVector<LocalIndex> lengths(A.rows() / height);
-  for_each_range(split_rows(A.offsets(), parts_for(A.nonzeros()), height), [&](int /*part*/, LocalIndex begin,
-                                                                               LocalIndex end) {
-    TouchedBlocks touched;
-    for (LocalIndex row = begin; row < end; row += height) {
-      lengths[row / height] =
-          is_full(A, row, height, width) ? A.length(row) : std::ssize(touched(*A.pattern(), row, shape)) * width;
-    }
-  });
+  for_each_range(split_rows(A.offsets(), parts_for(A.nonzeros()), height),
+                 [&](int /*part*/, LocalIndex begin, LocalIndex end) {
+                   TouchedBlocks touched;
+                   for (LocalIndex row = begin; row < end; row += height) {
+                     lengths[row / height] = is_full(A, row, height, width)
+                                                 ? A.length(row)
+                                                 : std::ssize(touched(*A.pattern(), row, shape)) * width;
+                   }
+                 });
   if (perm.empty() && height * std::accumulate(lengths.begin(), lengths.end(), Offset{0}) == A.nonzeros())
     return A;
   const auto source = [&](LocalIndex row) { return perm.empty() ? row : perm[row]; };

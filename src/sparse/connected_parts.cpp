@@ -88,7 +88,8 @@ ConnectedParts connected_parts(const Pattern& graph, const Halo& halo, std::span
   Forest forest(halo.extent(), potentials);
   HostVector<char> linked = filled<char>(halo.extent(), 0);
   // Each thread first joins its own rows, whose sets no other touches.
-  const std::vector<LocalIndex> cuts = split_rows(graph.offsets, potentials == Potentials::keep ? 1 : parts_for(owned));
+  const std::vector<LocalIndex> cuts =
+      split_rows(graph.offsets, potentials == Potentials::keep ? 1 : parts_for(owned));
   for (const Link& link : links) {
     const auto join_row = [&](LocalIndex row, LocalIndex first, LocalIndex last) {
       LocalIndex root = forest.root(row);

@@ -134,7 +134,8 @@ Tally tally_rows(const Matrix<T>& matrix, double unit, LocalIndex begin, LocalIn
     tally.count[Tally::level] += size_of(diagonal) >= rest || size_of(total + diagonal) <= size / 64;
     tally.extreme[Tally::longest] =
         std::max<double>(tally.extreme[Tally::longest], A.owned.length(row) + A.ghost.length(row));
-    tally.extreme[Tally::farthest] = std::max(tally.extreme[Tally::farthest], static_cast<double>(farthest_entry(A, first, row)));
+    tally.extreme[Tally::farthest] =
+        std::max(tally.extreme[Tally::farthest], static_cast<double>(farthest_entry(A, first, row)));
     tally.extreme[Tally::largest] = std::max(tally.extreme[Tally::largest], size);
     if (size > 0)
       tally.extreme[Tally::negated_smallest] = std::max(tally.extreme[Tally::negated_smallest], -size);

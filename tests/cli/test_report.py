@@ -192,7 +192,10 @@ class Report(CommandTest):
         curved = {"diffusion": 1, "source": 0.7}  # With u = x, pixels lie exactly between two colours.
         for words, title in (
             (["info", "stencil:9:40"], "Sparsity"),
-            (["simulate", self.case("tri3", [60, 60], equation=curved, solver={"tolerance": 1e-13})], "The field"),
+            (
+                ["simulate", self.case("tri3", [60, 60], equation=curved, solver={"tolerance": 1e-13})],
+                "The field",
+            ),
         ):
             alone, shared = (pixels(self.figures(*words, ranks=ranks)[title]) for ranks in (1, 3))
             self.assertTrue(alone == shared)

@@ -12,10 +12,10 @@ namespace linden {
 /// A method and a preconditioner to try.
 struct Candidate {
   Json method, preconditioner;
-  std::string reason;           ///< Why it was picked; empty if the options named it.
-  int stagnation_limit = 0;     ///< See Monitor::Limits.
-  double bytes = 0;             ///< Roughly what its set-up needs, over all ranks.
-  double step_seconds = 0;      ///< Of one iteration, by the CostModel; 0 if it was not priced.
+  std::string reason;        ///< Why it was picked; empty if the options named it.
+  int stagnation_limit = 0;  ///< See Monitor::Limits.
+  double bytes = 0;          ///< Roughly what its set-up needs, over all ranks.
+  double step_seconds = 0;   ///< Of one iteration, by the CostModel; 0 if it was not priced.
   bool needs_definite = false;
   /// For a sparse direct solver that `auto` picked: it is passed over if it would take longer.
   std::optional<double> most_seconds;

@@ -29,7 +29,9 @@ struct Patch {
   }
 };
 
-double dot(const Numbers& x, const Numbers& y) { return std::inner_product(x.begin(), x.end(), y.begin(), 0.0); }
+double dot(const Numbers& x, const Numbers& y) {
+  return std::inner_product(x.begin(), x.end(), y.begin(), 0.0);
+}
 
 /// By inverse iteration with a few steps of CG, so from above. Not positive if the patch is not definite.
 double least_eigenvalue(const Patch& A) {
@@ -77,7 +79,8 @@ std::array<Patch, 2> patches_around(const Csr<T>& A, LocalIndex root) {
       } else if (found != place.end() && found->second < i) {
         const int j = found->second;
         const double degrees = std::sqrt((A.length(row) - 1.0) * (A.length(rows[j]) - 1.0));
-        patches[0].couplings.push_back({i, j, std::copysign(scales[i], diagonal) * std::real(A.value(k)) * scales[j]});
+        patches[0].couplings.push_back(
+            {i, j, std::copysign(scales[i], diagonal) * std::real(A.value(k)) * scales[j]});
         patches[1].couplings.push_back({i, j, -1 / std::max(degrees, 1.0)});
       }
     }

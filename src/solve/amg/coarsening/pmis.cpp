@@ -28,7 +28,8 @@ HostVector<std::uint32_t> measures(const Strength& strength) {
     }
   });
   for_each_part(std::ssize(outside), [&](int part) {
-    for (const LocalIndex j : outside[part]) std::atomic_ref(measure[j]).fetch_add(1, std::memory_order_relaxed);
+    for (const LocalIndex j : outside[part])
+      std::atomic_ref(measure[j]).fetch_add(1, std::memory_order_relaxed);
   });
   halo.scatter_reverse(measure, [](std::uint32_t& mine, std::uint32_t theirs) { mine += theirs; });
   parallel_for(strength.nodes(), [&](LocalIndex i) {

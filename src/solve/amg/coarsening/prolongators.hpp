@@ -15,8 +15,8 @@ GhostedCsr<T> tentative_prolongator(const Layout& fine, const CoarseNodes& aggre
 /// The tentative prolongator after one Jacobi step, damped by `omega`. With a `filter`, the step takes only
 /// A's strong couplings, and lumps the rest onto the diagonal.
 template <class T>
-GhostedCsr<T> smoothed_prolongator(const GhostedCsr<T>& A, std::span<const T> diagonal, const Strength* filter,
-                                   const CoarseNodes& aggregates, double omega);
+GhostedCsr<T> smoothed_prolongator(const GhostedCsr<T>& A, std::span<const T> diagonal,
+                                   const Strength* filter, const CoarseNodes& aggregates, double omega);
 
 /// The near-null space `modes`, made orthonormal on each aggregate, after one damped Jacobi step. `modes`
 /// become the coarse level's near-null space.

@@ -72,8 +72,8 @@ void write_rows(const Csr<T>& A, std::span<const T> diagonal, const CoarseNodes&
         for (int j = 0; j < size; ++j)
           smoother[i * size + j] = step[i] * A.value(k + i * length + j) + T(column + j == row + i);
       }
-      add_product<T>(sum.at(aggregate), Strided<T>{smoother.data(), size}, {Q.data() + Offset{column} * count, count},
-                     size, size, count);
+      add_product<T>(sum.at(aggregate), Strided<T>{smoother.data(), size},
+                     {Q.data() + Offset{column} * count, count}, size, size, count);
     }
     sum.flush(writer);
   }

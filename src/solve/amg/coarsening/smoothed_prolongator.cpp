@@ -196,8 +196,8 @@ GhostedCsr<T> tentative_prolongator(const Layout& fine, const CoarseNodes& aggre
 }
 
 template <class T>
-GhostedCsr<T> smoothed_prolongator(const GhostedCsr<T>& A, std::span<const T> diagonal, const Strength* filter,
-                                   const CoarseNodes& aggregates, double omega) {
+GhostedCsr<T> smoothed_prolongator(const GhostedCsr<T>& A, std::span<const T> diagonal,
+                                   const Strength* filter, const CoarseNodes& aggregates, double omega) {
   const auto write = [&](LocalIndex begin, LocalIndex end, RowWriter<T>& writer) {
     const auto rows = std::make_unique<ProlongatorRows<T>>(
         A.block, diagonal.data(), filter ? filter->weights.data() : nullptr, aggregates.of.data(), omega);

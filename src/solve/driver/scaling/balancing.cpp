@@ -209,8 +209,9 @@ double range_of(const Communicator& comm, std::span<const double> values) {
 void equilibrate_by_parts(const Magnitudes& A, Exponents& scales) {
   const ConnectedParts parts = A.parts();
   HostVector<double> changes(A.rows());
-  parallel_for(A.rows(),
-               [&](LocalIndex i) { changes[i] = A.has_diagonal(i) ? -scaled_diagonal(A, scales, i) / 2 : 0; });
+  parallel_for(A.rows(), [&](LocalIndex i) {
+    changes[i] = A.has_diagonal(i) ? -scaled_diagonal(A, scales, i) / 2 : 0;
+  });
   round_by_groups(A.comm(), parts.part, parts.count, changes);
   parallel_for(A.rows(), [&](LocalIndex i) { shift(scales, i, changes[i]); });
   if (count_constraints(A) == 0) return;
