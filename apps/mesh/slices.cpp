@@ -20,6 +20,7 @@ namespace {
 /// dimension.
 int keep_useful_blocks(const Communicator& comm, std::deque<CellBlock>& blocks) {
   std::vector<std::int64_t> sizes;
+  sizes.reserve(blocks.size());
   for (const CellBlock& block : blocks) sizes.push_back(block.size());
   comm.all_reduce(std::span(sizes), Combine::sum);
   std::deque<CellBlock> kept;

@@ -60,8 +60,7 @@ Halo::Halo(const Layout& layout, std::vector<GlobalIndex> ghosts)
 Halo Halo::reblocked(int from, int to) const {
   std::vector<GlobalIndex> starts;
   for (const GlobalIndex start : layout_.starts()) starts.push_back(start / from * to);
-  Halo halo(from == to ? layout_
-                       : layout_from_starts(executor_of(layout_), comm_of(layout_), std::move(starts)));
+  Halo halo(from == to ? layout_ : layout_from_starts(executor_of(layout_), comm_of(layout_), starts));
   halo.owners_ = reblock(owners_, ghosts_, from, to, halo.ghosts_);
   halo.readers_ = reblock(readers_, shared_, from, to, halo.shared_);
   return halo;

@@ -151,7 +151,8 @@ TEST(Team, AsksForCancellationOnItsOwnThreadWhileThatWaits) {
   const CancellationScope scope([caller = gettid()] { return gettid() == caller; });
   const Poll poll = current_poll();
   const auto poll_for_ever = [&](int part) {
-    while (part == 1) poll();
+    if (part != 1) return;
+    while (true) poll();
   };
   EXPECT_THROW(on_each_thread(2, poll_for_ever), Cancelled);
 }

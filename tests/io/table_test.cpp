@@ -113,12 +113,14 @@ TEST_F(Table, NeverTakesMarksBetweenThousandsForSomethingElse) {
 }
 
 TEST_F(Table, DropsOnlyLabelsAndHeadings) {
+  const auto in_first_column = [](const std::string& cell) {
+    return "a;b\n" + cell + ";2.5\n" + cell + ";3.5\n";
+  };
   for (const std::string cell : {"1'200", "1’200", "1 200", "$1200", "12 kN", "5%", "(1200)"})
-    EXPECT_TRUE(refuses([&] { vector(2, "a;b\n" + cell + ";2.5\n" + cell + ";3.5\n"); }, {"a.dat:2"}))
-        << cell;
+    EXPECT_TRUE(refuses([&] { vector(2, in_first_column(cell)); }, {"a.dat:2"})) << cell;
   EXPECT_TRUE(refuses([&] { vector(2, "1'200\n950\n800\n"); }, {"a.dat:1", "1'200"}));
   for (const std::string cell : {"node 1", "2024-01-05", "12:30"})
-    EXPECT_EQ(vector(2, "a;b\n" + cell + ";2.5\n" + cell + ";3.5\n"), (Numbers{2.5, 3.5})) << cell;
+    EXPECT_EQ(vector(2, in_first_column(cell)), (Numbers{2.5, 3.5})) << cell;
 }
 
 TEST_F(Table, ADenseTableReadsBackInAnyDialect) {

@@ -14,11 +14,11 @@ struct Couplings {
 
 /// Collective.
 template <class T>
-Couplings survey_couplings(const Matrix<T>& A);
+Couplings survey_couplings(const Matrix<T>& matrix);
 
 /// Whether one of a few random walks upwind goes on for far longer than the domain is wide. A walk ends with
 /// its rank's rows. Collective.
 template <class T>
-bool has_closed_streamlines(const Matrix<T>& A);
+bool has_closed_streamlines(const Matrix<T>& matrix);
 
 }  // namespace linden

@@ -32,6 +32,7 @@ bool OuterIteration<T>::try_callers_units() {
   iterate.measured = measure(iterate.x.get());
   if (!meets_plain_goal(iterate.measured)) return false;
   std::vector<FieldSize> sizes;
+  sizes.reserve(iterate.measured.fields.size());
   for (const FieldNorms& field : iterate.measured.fields) sizes.push_back(field.x);
   iterate.error = {std::move(sizes), found->second};
   best_ = std::move(iterate);

@@ -183,6 +183,7 @@ class Factors {
     using Rows = Elimination<T, W, is_complex<T> && (Size > 1) ? 0 : Size>;
     Rows rows(A, *nodes_, size_, lower_, upper_);
     std::vector<typename Rows::Work> work;
+    work.reserve(thread_count());
     for (int thread = 0; thread < thread_count(); ++thread) work.emplace_back(nodes_->rows());
     (host_schedule_ ? *host_schedule_ : lower_.schedule()).run([&](LocalIndex i) {
       if (rows.factor_row(i, work[work.size() > 1 ? thread_number() : 0])) return;

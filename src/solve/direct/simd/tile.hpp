@@ -167,7 +167,7 @@ template <class T>
 LINDEN_HOST_INLINE Real<T> max_abs(T value) {
   if constexpr (is_complex<T>) {
     const Real<T> re = max_abs(value.re), im = max_abs(value.im);
-    return re > im || re != re ? re : im;
+    return re > im || __builtin_isnan(re) ? re : im;
   } else {
     return static_cast<T>(__builtin_fabs(value));
   }

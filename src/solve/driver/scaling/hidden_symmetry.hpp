@@ -10,7 +10,7 @@ namespace linden {
 
 /// False if a few of this rank's rows already show that no scaling makes the matrix so.
 template <class T>
-bool may_hide_symmetry(const Csr<T>& owned);
+bool may_hide_symmetry(const Csr<T>& A);
 
 struct Symmetrizer {
   HostVector<double> exponents;  ///< Row i times 2 to this power is such a matrix's.
@@ -19,6 +19,6 @@ struct Symmetrizer {
 
 /// Nothing if there is none. Collective.
 template <class T>
-std::optional<Symmetrizer> find_symmetrizer(const Matrix<T>& A);
+std::optional<Symmetrizer> find_symmetrizer(const Matrix<T>& matrix);
 
 }  // namespace linden

@@ -15,7 +15,7 @@ struct Exponents {
 class Magnitudes {
  public:
   template <class T>
-  explicit Magnitudes(const Matrix<T>& A);
+  explicit Magnitudes(const Matrix<T>& matrix);
 
   const Communicator& comm() const { return comm_of(halo_->layout()); }
   LocalIndex rows() const { return halo_->layout().owned(); }

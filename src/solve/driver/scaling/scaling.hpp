@@ -18,7 +18,7 @@ struct Scaling {
 
 /// Null if A is as good as it stands, which for most matrices their properties alone show. Collective.
 template <class T>
-std::shared_ptr<const Scaling> choose_scaling(const Matrix<T>& A, const MatrixProperties& properties);
+std::shared_ptr<const Scaling> choose_scaling(const Matrix<T>& matrix, const MatrixProperties& properties);
 
 /// The scaled system, with all that is attached to it. Collective.
 template <class T>

@@ -36,7 +36,8 @@ class FieldResidual {
   std::vector<FieldSize> sizes(std::span<const W> x) const;
 
  private:
-  void find_fields(const Matrix<T>& A, const MatrixProperties& properties, const RowData<FieldLabel>& labels);
+  void find_fields(const Matrix<T>& matrix, const MatrixProperties& properties,
+                   const RowData<FieldLabel>& labels);
   void find_stiffnesses();
   double row_scale(LocalIndex i) const { return iterates_scaled_ ? scaling_->rows[i] : 1; }
   double column_scale(LocalIndex i) const { return scaling_ ? scaling_->columns[i] : 1; }
