@@ -4,6 +4,7 @@
 
 #include "core/parallel.hpp"
 #include "solve/driver/kernels.hpp"
+#include "solve/driver/verdict/sum_of_squares.hpp"
 #include "sparse/connected_parts.hpp"
 #include "sparse/mirror.hpp"
 
@@ -50,13 +51,15 @@ void add_over_rows(LocalIndex rows, std::vector<Wide>& sums, const Add& add) {
   constexpr Offset least_rows_per_part = 1 << 14, most_parts = 256;
   const auto parts =
       static_cast<int>(std::clamp<Offset>(rows / (least_rows_per_part + std::ssize(sums)), 1, most_parts));
-  std::vector<std::vector<Wide>> partial(parts);
+  std::vector<std::vector<SumOfSquares>> partial(parts);
   for_each_part(parts, [&](int part) {
     partial[part].resize(sums.size());
     for (Offset row = Offset{rows} * part / parts; row < Offset{rows} * (part + 1) / parts; ++row)
       add(static_cast<LocalIndex>(row), partial[part].data());
   });
-  for (const std::vector<Wide>& part : partial) std::ranges::transform(sums, part, sums.begin(), std::plus());
+  for (const std::vector<SumOfSquares>& part : partial) {
+    for (std::size_t k = 0; k < sums.size(); ++k) sums[k] += part[k].total();
+  }
 }
 
 }  // namespace
@@ -186,28 +189,27 @@ Measurement FieldResidual<T>::measure(std::span<const T> b, const T* x, double u
   enum Whole { exact, rounded, rhs, bound, skeel_residual, skeel_rhs, skeel_bound, whole_sums };
   enum Part { plain, iterated, residual, source, part_bound, plain_x, scaled_x, part_sums };
   std::vector<Wide> sums(whole_sums + Offset{count()} * part_sums);
-  add_over_rows(n, sums, [&](LocalIndex i, Wide* sum) {
-    sum[exact] += wide_square(r[i]);
-    sum[rounded] += wide_square(rows[i].rounded);
-    sum[rhs] += wide_square(b[i]);
-    sum[bound] += wide_square(rows[i].bound);
+  add_over_rows(n, sums, [&](LocalIndex i, SumOfSquares* sum) {
+    sum[exact].add(r[i]);
+    sum[rounded].add(rows[i].rounded);
+    sum[rhs].add(W(b[i]));
+    sum[bound].add(rows[i].bound);
     if (!std::isnormal(rows[i].bound)) return;
-    sum[skeel_residual] += std::norm(r[i] / rows[i].bound);
-    sum[skeel_rhs] += std::norm(W(b[i]) / rows[i].bound);
-    sum[skeel_bound] += 1;
+    sum[skeel_residual].add(r[i] / rows[i].bound);
+    sum[skeel_rhs].add(W(b[i]) / rows[i].bound);
+    sum[skeel_bound].add(1.0);
   });
   if (project) project(r);
-  add_over_rows(n, sums, [&](LocalIndex i, Wide* sum) {
-    Wide* of_field = &sum[whole_sums + Offset{field_[i]} * part_sums];
-    const Wide left = wide_square(r[i]), weight = 1 / wide_square(row_sizes_[i]),
-               entry = wide_square(whole_x[i]);
-    of_field[plain] += left;
-    of_field[iterated] += left * wide_square(row_scale(i));
-    of_field[residual] += left * weight;
-    of_field[source] += wide_square(rows[i].source) * weight;
-    of_field[part_bound] += wide_square(rows[i].bound) * weight;
-    of_field[plain_x] += entry;
-    of_field[scaled_x] += entry / wide_square(column_scale(i));
+  add_over_rows(n, sums, [&](LocalIndex i, SumOfSquares* sum) {
+    SumOfSquares* of_field = &sum[whole_sums + Offset{field_[i]} * part_sums];
+    const double weight = 1 / row_sizes_[i];
+    of_field[plain].add(r[i]);
+    of_field[iterated].add(r[i], row_scale(i));
+    of_field[residual].add(r[i], weight);
+    of_field[source].add(rows[i].source, weight);
+    of_field[part_bound].add(rows[i].bound, weight);
+    of_field[plain_x].add(W(whole_x[i]));
+    of_field[scaled_x].add(W(whole_x[i]), 1 / column_scale(i));
   });
   finish_norms(comm_of(A_.layout), sums);
   std::vector<double> imbalances(count());
@@ -262,9 +264,9 @@ void FieldResidual<T>::keep_only(const std::vector<bool>& open, std::span<W> r) 
 template <class T>
 std::vector<FieldSize> FieldResidual<T>::sizes(std::span<const W> x) const {
   std::vector<Wide> sums(2 * Offset{count()});
-  add_over_rows(A_.block.rows(), sums, [&](LocalIndex i, Wide* part) {
-    part[field_[i]] += wide_square(x[i]);
-    part[count() + field_[i]] += wide_square(x[i]) / wide_square(column_scale(i));
+  add_over_rows(A_.block.rows(), sums, [&](LocalIndex i, SumOfSquares* part) {
+    part[field_[i]].add(x[i]);
+    part[count() + field_[i]].add(x[i], 1 / column_scale(i));
   });
   finish_norms(comm_of(A_.layout), sums);
   std::vector<FieldSize> all(count());
