@@ -66,6 +66,24 @@ TEST(Colouring, IsRedAndBlackOnAGrid) {
   for (LocalIndex i = 0; i < 49; ++i) EXPECT_EQ(colour[i], i % 2);
 }
 
+TEST(AdjacencyGraph, IsThatOfTheSumWithTheTranspose) {
+  const Entries symmetric = diffusion({.nx = 70, .ny = 70});
+  Entries lopsided = symmetric;  // Its triangles have as many entries, but not the same ones.
+  lopsided.list.push_back({0, 500, 1.0});
+  lopsided.list.push_back({501, 0, 1.0});
+  for (const Entries& A : {symmetric, lopsided}) {
+    std::vector<std::multiset<LocalIndex>> expected(A.rows);
+    for (const auto& entry : A.list) {
+      if (entry.row == entry.column || expected[entry.row].contains(entry.column)) continue;
+      expected[entry.row].insert(entry.column);
+      expected[entry.column].insert(entry.row);
+    }
+    const Graph graph = adjacency_graph(pattern_of(A));
+    for (LocalIndex v = 0; v < A.rows; ++v)
+      ASSERT_EQ(std::multiset(graph.neighbours(v).begin(), graph.neighbours(v).end()), expected[v]) << v;
+  }
+}
+
 TEST(Partition, KeepsToTheSharesAndRepeatsWhenThreadsCallAtOnce) {
   const Graph graph = adjacency_graph(pattern_of(diffusion({.nx = 40, .ny = 40})));
   const std::vector<double> shares{0.25, 0.75};

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "sparse/spmv/kernels.hpp"
 
 namespace linden::kernels {
@@ -48,13 +50,40 @@ struct Substitute {
       T sums[Size > 0 ? Size : largest_triangle_block];
       for (int i = 0; i < n; ++i) sums[i] = d ? T(0) : r[first + i];
       if (d) {
+        if constexpr (Size > 1) prefetch<Size * Size>(d + k * n * n);
         subtract_product(n, d + k * n * n, r + first, sums);
         for (int i = 0; i < n; ++i) sums[i] = -factor * sums[i];
       }
-      for (Offset at = N.offsets[k]; at < N.offsets[k + 1]; ++at)
+      Offset at = N.offsets[k];
+      if constexpr (Size == 1) {
+        // A second sum, so that each multiply-add need not wait for the one before it.
+        T other = 0;
+        prefetch<1>(N.values + at);
+        prefetch<1>(N.indices + at);
+        for (; at + 2 < N.offsets[k + 1]; at += 2) {
+          sums[0] -= T(N.values[at]) * z[N.indices[at]];
+          other -= T(N.values[at + 1]) * z[N.indices[at + 1]];
+        }
+        sums[0] += other;
+      }
+      for (; at < N.offsets[k + 1]; ++at) {
+        if constexpr (Size > 1) prefetch<Size * Size>(N.values + at * n * n);
         subtract_product(n, N.values + at * n * n, z + N.indices[at], sums);
+      }
       for (int i = 0; i < n; ++i) z[first + i] = sums[i];
     }
+  }
+
+  /// On a processor, asks for the `Count` values that a stream will reach in a few hundred nanoseconds.
+  template <int Count, class V>
+  __attribute__((always_inline)) LINDEN_HOST_DEVICE static void prefetch([[maybe_unused]] const V* position) {
+#if !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__) && !defined(__SYCL_DEVICE_ONLY__)
+    constexpr std::uintptr_t line = 64, distance = 2048;
+    const std::uintptr_t first = reinterpret_cast<std::uintptr_t>(position) + distance;
+    for (std::uintptr_t at = first; at < first + Count * sizeof(V); at += line)
+      __builtin_prefetch(
+          reinterpret_cast<const void*>(at));  // NOLINT(performance-no-int-to-ptr): past the end.
+#endif
   }
 
   template <class V>
