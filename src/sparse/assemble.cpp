@@ -6,6 +6,7 @@
 
 #include "comm/where.hpp"
 #include "core/fail.hpp"
+#include "core/page_pool.hpp"
 #include "core/parallel.hpp"
 #include "sparse/matrix_data.hpp"
 #include "sparse/sort_row.hpp"
@@ -57,8 +58,10 @@ class RowSorter {
           rows.columns[k] = entry.column;
           rows.values[k] = entry.value;
         });
-        if (++threads_done[batch] == reach_[batch].ranges_met(cuts))
-          batches_[batch] = HostVector<Triplet<T>>();
+        if (++threads_done[batch] < reach_[batch].ranges_met(cuts)) continue;
+        const bool paged = batches_[batch].capacity() * sizeof(Triplet<T>) >= huge_page / 2;
+        batches_[batch] = HostVector<Triplet<T>>();
+        if (paged) empty_page_pool();  // Or the triplets and the rows would be resident together.
       }
     });
     rows.offsets.pop_back();

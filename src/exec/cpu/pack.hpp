@@ -84,9 +84,9 @@ struct Pack {
 /// Asks for the cache line that a stream will reach in a few hundred nanoseconds. The hardware's
 /// own prefetcher alone leaves a core well short of the bandwidth that it can draw.
 template <class T>
-LINDEN_HOST_INLINE void prefetch_ahead(const T* position) {
+LINDEN_HOST_INLINE void prefetch_ahead(const T* position, std::intptr_t bytes = 2048) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): an empty array has no address to add to.
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(position) + 2048));
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(position) + bytes));
 }
 
 }  // namespace linden::kernels::inline LINDEN_SIMD_LEVEL

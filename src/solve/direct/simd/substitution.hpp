@@ -129,13 +129,13 @@ class Substitution {
     for (Offset c = 0; c < group; ++c) columns[c] = l.column(least(begin + c, end - 1));
     Register<T> sums[group][reals<T>] = {};
     // The columns are taken from the last to the first, which no hardware prefetcher foresees.
-    const Offset behind = most(group * (order_ - begin + group), 4096 / sizeof(T));
+    const Offset bytes_back = most(group * (order_ - begin + group) * sizeof(T), 4096);
     Offset i = end;
     for (; i + lanes <= order_; i += lanes) {
       const Register<T> x = load(w_ + i);
 #pragma GCC unroll 4
       for (int c = 0; c < group; ++c) {
-        __builtin_prefetch(columns[c] + i - behind);
+        prefetch_ahead(columns[c] + i, -bytes_back);
         sums[c][0] += load(columns[c] + i) * x;
         if constexpr (is_complex<T>) sums[c][1] += load(columns[c] + i) * times_i<T>(x);
       }

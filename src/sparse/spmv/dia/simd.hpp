@@ -26,6 +26,38 @@ LINDEN_HOST_INLINE void multiply_edge(const DiaSpmv<T>& A, LocalIndex row, Local
   sink.put_all(row, sums, count);
 }
 
+constexpr int diagonals_per_pass = 9;
+constexpr LocalIndex rows_per_pass = 1024;
+
+/// Adds the diagonals from `first` on, as many as one pass takes, for sixteen rows.
+template <class T>
+LINDEN_HOST_INLINE SlicePack<T> add_diagonals(SlicePack<T> sums, const DiaSpmv<T>& A, int first,
+                                              LocalIndex row, const T* x) {
+  const int last = A.count - first < diagonals_per_pass ? A.count : first + diagonals_per_pass;
+  for (int d = first; d < last; ++d) {
+    const T* values = A.diagonals[d].values + row;
+    for (int line = 0; line < slice_rows; line += 64 / sizeof(T)) prefetch_ahead(values + line, 384);
+    sums += SlicePack<T>::load(values) * SlicePack<T>::load(x + row + A.diagonals[d].offset);
+  }
+  return sums;
+}
+
+/// Whole slices, none of whose diagonals leave the matrix. A wide stencil takes several passes, since the
+/// memory serves only so many streams at full speed.
+template <class T>
+LINDEN_HOST_INLINE void multiply_inner(const DiaSpmv<T>& A, LocalIndex row, LocalIndex count,
+                                       RowSink<T>& sink) {
+  alignas(64) T partial[rows_per_pass];
+  for (int first = 0; first < A.count; first += diagonals_per_pass) {
+    const bool is_last = first + diagonals_per_pass >= A.count;
+    for (LocalIndex k = 0; k < count; k += slice_rows) {
+      const SlicePack<T> before = first == 0 ? SlicePack<T>{} : SlicePack<T>::load(partial + k);
+      const SlicePack<T> sums = add_diagonals(before, A, first, row + k, sink.x());
+      is_last ? sink.put_pack(row + k, sums) : sums.store(partial + k);
+    }
+  }
+}
+
 }  // namespace
 
 template <class T>
@@ -39,21 +71,20 @@ void DiaSpmv<T>::run(const Launch& launch) const {
                                : LocalIndex(Offset{A.rows} * part / launch.size / slice_rows * slice_rows);
   };
   launch_parts(launch.size, launch, [&](int part) {
-    return multiply_rows(A.v, launch, cut(part), cut(part + 1), 1024,
-                         [=](LocalIndex row, LocalIndex to, RowSink<T>& sink) {
-                           for (; row < to; row += slice_rows) {
-                             if (row < first_inner || row > last_inner || to - row < slice_rows) {
-                               multiply_edge(A, row, to - row < slice_rows ? to - row : slice_rows, sink);
-                               continue;
-                             }
-                             SlicePack<T> sums{};
-                             for (int d = 0; d < A.count; ++d) {
-                               sums += SlicePack<T>::load(A.diagonals[d].values + row) *
-                                       SlicePack<T>::load(sink.x() + row + A.diagonals[d].offset);
-                             }
-                             sink.put_pack(row, sums);
-                           }
-                         });
+    return multiply_rows(
+        A.v, launch, cut(part), cut(part + 1), 1024, [=](LocalIndex row, LocalIndex to, RowSink<T>& sink) {
+          for (LocalIndex count = 0; row < to; row += count) {
+            if (row < first_inner || row > last_inner || to - row < slice_rows) {
+              count = to - row < slice_rows ? to - row : slice_rows;
+              multiply_edge(A, row, count, sink);
+              continue;
+            }
+            const Offset end = last_inner + slice_rows < to ? last_inner + slice_rows : to;
+            count =
+                end - row < rows_per_pass ? LocalIndex(end - row) / slice_rows * slice_rows : rows_per_pass;
+            multiply_inner(A, row, count, sink);
+          }
+        });
   });
 }
 
