@@ -92,9 +92,11 @@ class LinearSystem {
 
  private:
   friend struct Internals;
-  explicit LinearSystem(std::shared_ptr<const SystemData<T>> state) : state_(std::move(state)) {}
+  explicit LinearSystem(std::shared_ptr<const SystemData<T>> state);
 
   std::shared_ptr<const SystemData<T>> state_;
+  Layout
+      layout_;  ///< Apart from `state_`, which each setter replaces, so that a reference to it stays valid.
 };
 
 }  // namespace linden

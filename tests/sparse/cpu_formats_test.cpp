@@ -4,6 +4,7 @@
 
 #include "comm/launcher.hpp"
 #include "comm/where.hpp"
+#include "core/hash.hpp"
 #include "core/parallel.hpp"
 #include "exec/array.hpp"
 #include "sparse/entrywise.hpp"
@@ -154,6 +155,21 @@ TEST_P(CpuFormats, RepeatedValuesAreStoredOnce) {
   EXPECT_EQ(check(executor(), A, {.compress = false}), "diagonal (half)");
   EXPECT_EQ(check(executor(), A, {.compress = false, .half = false}), "sliced (implied columns)");
   EXPECT_LT(make_spmv_format(executor(), whole_block<double>(A), {})->bytes(), 4 * A.list.size());
+}
+
+TEST_P(CpuFormats, ManyDiagonalsTakeSeveralPasses) {
+  constexpr GlobalIndex rows = 5003;
+  for (const int upper_diagonals : {4, 9, 13}) {
+    Entries A{rows, rows};
+    for (GlobalIndex i = 0; i < rows; ++i) {
+      A.add(i, i, 30);
+      for (GlobalIndex d = 1; d <= upper_diagonals && i + d * d < rows; ++d) {
+        A.add(i, i + d * d, noise(i * 16 + d));
+        A.add(i + d * d, i, noise(i * 16 + d));
+      }
+    }
+    EXPECT_EQ(check(executor(), A, {}), "diagonal (half)");
+  }
 }
 
 TEST_P(CpuFormats, OneUnequalPairPreventsHalfStorage) {

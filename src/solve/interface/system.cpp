@@ -87,6 +87,10 @@ LinearSystem<T>& change(LinearSystem<T>& system, const Change& apply) {
 }  // namespace
 
 template <class T>
+LinearSystem<T>::LinearSystem(std::shared_ptr<const SystemData<T>> state)
+    : state_(std::move(state)), layout_(state_->layout) {}
+
+template <class T>
 LinearSystem<T>::LinearSystem(const Matrix<T>& A)
     : LinearSystem(make_system(SystemData<T>{.layout = square_layout("the matrix", A)})) {
   set_operator(A);
@@ -209,7 +213,7 @@ LinearSystem<T>& LinearSystem<T>::set_auxiliary(const std::string& name, const M
 
 template <class T>
 const Layout& LinearSystem<T>::layout() const {
-  return state_->layout;
+  return layout_;
 }
 
 template <class T>

@@ -138,8 +138,8 @@ LINDEN_HOST_INLINE void subtract_tile(const Strip<T, Columns>& c, Offset row, Of
   if (whole) return;
 #pragma GCC unroll 1
   for (Offset j = 0; j < c.count; ++j)
-    subtract_rows(c.out[j], c.in[j], spilled[j] - row, most(row, c.diagonal + j),
-                  least(end, row + Registers * lanes));
+    subtract_rows(c.out[j] + row, c.in[j] ? c.in[j] + row : nullptr, spilled[j],
+                  most(0, c.diagonal + j - row), least(end - row, Registers * lanes));
 }
 
 /// Rows [row, end) of C = C₀ - A Bᵀ, where A starts at `row` and has `depth` columns.
