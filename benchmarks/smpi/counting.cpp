@@ -23,32 +23,33 @@ Traffic take_traffic() { return std::exchange(mine(), {}); }
 
 extern "C" {
 
-int MPI_Isend(const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
+int MPI_Isend(const void* buf, int count, MPI_Datatype type, int dst, int tag, MPI_Comm comm,
               MPI_Request* request) {
   ++linden::smpi::mine().messages;
-  return PMPI_Isend(data, count, type, to, tag, comm, request);
+  return PMPI_Isend(buf, count, type, dst, tag, comm, request);
 }
 
-int MPI_Issend(const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
+int MPI_Issend(const void* buf, int count, MPI_Datatype type, int dest, int tag, MPI_Comm comm,
                MPI_Request* request) {
   ++linden::smpi::mine().messages;
-  return PMPI_Issend(data, count, type, to, tag, comm, request);
+  return PMPI_Issend(buf, count, type, dest, tag, comm, request);
 }
 
-int MPI_Allreduce(const void* in, void* out, int count, MPI_Datatype type, MPI_Op how, MPI_Comm comm) {
+int MPI_Allreduce(const void* sendbuf, void* recvbuf, int count, MPI_Datatype type, MPI_Op op,
+                  MPI_Comm comm) {
   ++linden::smpi::mine().collectives;
-  return PMPI_Allreduce(in, out, count, type, how, comm);
+  return PMPI_Allreduce(sendbuf, recvbuf, count, type, op, comm);
 }
 
-int MPI_Allgather(const void* in, int sent, MPI_Datatype in_type, void* out, int received,
-                  MPI_Datatype out_type, MPI_Comm comm) {
+int MPI_Allgather(const void* sendbuf, int sendcount, MPI_Datatype sendtype, void* recvbuf, int recvcount,
+                  MPI_Datatype recvtype, MPI_Comm comm) {
   ++linden::smpi::mine().collectives;
-  return PMPI_Allgather(in, sent, in_type, out, received, out_type, comm);
+  return PMPI_Allgather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm);
 }
 
-int MPI_Bcast(void* data, int count, MPI_Datatype type, int root, MPI_Comm comm) {
+int MPI_Bcast(void* buf, int count, MPI_Datatype type, int root, MPI_Comm comm) {
   ++linden::smpi::mine().collectives;
-  return PMPI_Bcast(data, count, type, root, comm);
+  return PMPI_Bcast(buf, count, type, root, comm);
 }
 
 int MPI_Ibarrier(MPI_Comm comm, MPI_Request* request) {
@@ -56,14 +57,14 @@ int MPI_Ibarrier(MPI_Comm comm, MPI_Request* request) {
   return PMPI_Ibarrier(comm, request);
 }
 
-int MPI_Comm_split(MPI_Comm comm, int colour, int key, MPI_Comm* part) {
+int MPI_Comm_split(MPI_Comm comm, int color, int key, MPI_Comm* comm_out) {
   ++linden::smpi::mine().collectives;
-  return PMPI_Comm_split(comm, colour, key, part);
+  return PMPI_Comm_split(comm, color, key, comm_out);
 }
 
-int MPI_Comm_dup(MPI_Comm comm, MPI_Comm* copy) {
+int MPI_Comm_dup(MPI_Comm comm, MPI_Comm* newcomm) {
   ++linden::smpi::mine().collectives;
-  return PMPI_Comm_dup(comm, copy);
+  return PMPI_Comm_dup(comm, newcomm);
 }
 
 }  // extern "C"
