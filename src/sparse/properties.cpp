@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "comm/where.hpp"
+#include "core/abs1.hpp"
 #include "core/fail.hpp"
 #include "core/hash.hpp"
 #include "core/parallel.hpp"
@@ -14,11 +15,6 @@
 
 namespace linden {
 namespace {
-
-template <class T>
-double size_of(T value) {
-  return std::abs(std::real(value)) + std::abs(std::imag(value));
-}
 
 /// Cheaper than `mix`, and enough for a random projection.
 std::uint64_t scramble(GlobalIndex index) {
@@ -118,10 +114,10 @@ Tally tally_rows(const Matrix<T>& matrix, double unit, LocalIndex begin, LocalIn
       projection += weight * (unit * std::real(value));
       if constexpr (is_complex<T>) projection += std::abs(weight) * (unit * std::imag(value));
       squares += std::norm(unit * value);
-      rest += size_of(value);
+      rest += abs1(value);
       total += value;
     });
-    const double size = size_of(diagonal) + rest, sign = std::real(diagonal) < 0 ? -1 : 1;
+    const double size = abs1(diagonal) + rest, sign = std::real(diagonal) < 0 ? -1 : 1;
     const double rounding = 32 * epsilon<T> * size, imaginary = unit * std::imag(diagonal);
     tally.sum[Tally::projection] += projection + static_cast<double>(key >> 1) * imaginary;
     tally.sum[Tally::squares] += squares + imaginary * imaginary;
@@ -129,9 +125,9 @@ Tally tally_rows(const Matrix<T>& matrix, double unit, LocalIndex begin, LocalIn
     tally.count[Tally::zero] += diagonal == 0.0;
     tally.count[Tally::positive] += std::real(diagonal) > 0;
     tally.count[Tally::negative] += std::real(diagonal) < 0;
-    tally.count[Tally::dominant] += size > 0 && size_of(diagonal) + rounding >= rest;
-    tally.count[Tally::balanced] += size_of(total + diagonal) <= rounding;
-    tally.count[Tally::level] += size_of(diagonal) >= rest || size_of(total + diagonal) <= size / 64;
+    tally.count[Tally::dominant] += size > 0 && abs1(diagonal) + rounding >= rest;
+    tally.count[Tally::balanced] += abs1(total + diagonal) <= rounding;
+    tally.count[Tally::level] += abs1(diagonal) >= rest || abs1(total + diagonal) <= size / 64;
     tally.extreme[Tally::longest] =
         std::max<double>(tally.extreme[Tally::longest], A.owned.length(row) + A.ghost.length(row));
     tally.extreme[Tally::farthest] =
@@ -139,12 +135,12 @@ Tally tally_rows(const Matrix<T>& matrix, double unit, LocalIndex begin, LocalIn
     tally.extreme[Tally::largest] = std::max(tally.extreme[Tally::largest], size);
     if (size > 0)
       tally.extreme[Tally::negated_smallest] = std::max(tally.extreme[Tally::negated_smallest], -size);
-    if (size > tally.extreme[Tally::over_diagonal] * size_of(diagonal) && diagonal != 0.0)
-      tally.extreme[Tally::over_diagonal] = size / size_of(diagonal);
+    if (size > tally.extreme[Tally::over_diagonal] * abs1(diagonal) && diagonal != 0.0)
+      tally.extreme[Tally::over_diagonal] = size / abs1(diagonal);
     if (!(rest > 1e-6 * size)) continue;  // A Dirichlet row, perhaps by a penalty.
     ++tally.count[Tally::bin_of(size)];
     tally.sum[Tally::entries] += sign * std::real(total + diagonal);
-    tally.sum[Tally::diagonal] += size_of(diagonal);
+    tally.sum[Tally::diagonal] += abs1(diagonal);
     tally.sum[Tally::couplings] += rest;
     tally.sum[Tally::like_signed] += (rest + sign * std::real(total)) / 2;
   }
@@ -157,7 +153,7 @@ double unit_of(const MatrixData<T>& A, Offset samples) {
   double largest = 0;
   for (const std::span<const T> values : {A.owned.values(), A.ghost.values()}) {
     const std::size_t step = values.size() / samples + 1;
-    for (std::size_t k = 0; k < values.size(); k += step) largest = std::max(largest, size_of(values[k]));
+    for (std::size_t k = 0; k < values.size(); k += step) largest = std::max(largest, abs1(values[k]));
   }
   largest = comm_of(A.layout).max(largest);
   return std::isnormal(largest) ? 1 / largest : 1;

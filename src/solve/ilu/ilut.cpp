@@ -1,6 +1,7 @@
 #include <queue>
 
 #include "comm/where.hpp"
+#include "core/abs1.hpp"
 #include "core/fail.hpp"
 #include "solve/config/registry.hpp"
 #include "solve/direct/scaled_permutation.hpp"
@@ -67,7 +68,6 @@ class ThresholdElimination {
     double size;
   };
 
-  static double size_of(W value) { return std::abs(std::real(value)) + std::abs(std::imag(value)); }
   static bool larger(const Entry& a, const Entry& b) { return a.size > b.size; }
 
   /// Leaves what remains of row i in `lower_` and `upper_`.
@@ -86,7 +86,7 @@ class ThresholdElimination {
       const LocalIndex k = pending_.top();
       pending_.pop();
       const W value = w_[column_at_[k]], multiplier = value / values_[middle_[k]];
-      const double size = std::max(size_of(value), size_of(multiplier));
+      const double size = std::max(abs1(value), abs1(multiplier));
       if (!(size > options_.drop_tolerance)) continue;
       lower_.push_back({column_at_[k], value, size});
       for (Offset at = middle_[k] + 1; at < pattern_.offsets[k + 1]; ++at)
@@ -94,7 +94,7 @@ class ThresholdElimination {
     }
     for (Entry& each : upper_) {
       each.value = w_[each.column];
-      each.size = size_of(each.value);
+      each.size = abs1(each.value);
     }
   }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/abs1.hpp"
 #include "core/parallel.hpp"
 #include "solve/driver/kernels.hpp"
 #include "solve/driver/verdict/sum_of_squares.hpp"
@@ -18,11 +19,6 @@ constexpr std::int64_t least_rows = 8;
 /// Loose rows share a pool if their sizes are within this many powers of two.
 constexpr int pool_width = 16;
 constexpr int size_classes = 2 * 2100 / pool_width + 1;
-
-template <class W>
-double size_of(W value) {
-  return std::abs(std::real(value)) + std::abs(std::imag(value));
-}
 
 /// b - (A x) for row i, as if in twice the precision.
 template <class T>
@@ -83,7 +79,7 @@ FieldResidual<T>::FieldResidual(const Matrix<T>& A, const MatrixProperties& prop
   for_each_row(block.offsets(), [&](LocalIndex i) {
     double size = 0;
     for (Offset k = block.begin(i); k < block.end(i); ++k)
-      size += size_of(block.value(k)) * columns[block.index(k)];
+      size += abs1(block.value(k)) * columns[block.index(k)];
     row_sizes_[i] = std::isnormal(size) ? size : 1;
   });
 }
@@ -112,7 +108,7 @@ void FieldResidual<T>::find_fields(const Matrix<T>& matrix, const MatrixProperti
   comm.all_reduce<std::int64_t>(rows, Combine::sum);
   const auto pool_of = [&](LocalIndex i) {
     double size = 0;
-    for (Offset k = block.begin(i); k < block.end(i); ++k) size = std::max(size, size_of(block.value(k)));
+    for (Offset k = block.begin(i); k < block.end(i); ++k) size = std::max(size, abs1(block.value(k)));
     const int above = std::isnormal(size) ? std::ilogb(size) - std::ilogb(properties.typical_row) : 0;
     const auto size_class = static_cast<int>(std::lround(1.0 * above / pool_width)) + size_classes / 2;
     return 2 * size_class + (A.diagonal(i) == 0.0 ? 1 : 0);
@@ -148,7 +144,7 @@ void FieldResidual<T>::find_stiffnesses() {
       sum += field_[A.index(k)] == field_[i] ? std::real(A.value(k)) : 0;
     of_field[rows] += 1;
     of_field[stiffness] += static_cast<double>(sum);
-    of_field[size] += size_of(A.at(i, i));
+    of_field[size] += abs1(A.at(i, i));
   }
   comm_of(A_.layout).all_reduce(std::span(tally), Combine::sum);
   for (LocalIndex f = 0; f < count(); ++f) {
@@ -174,11 +170,11 @@ Measurement FieldResidual<T>::measure(std::span<const T> b, const T* x, double u
   r.resize(n);
   for_each_row(A.offsets(), [&](LocalIndex i) {
     W left = b[i];
-    double source = size_of(left), own = 0;
+    double source = abs1(left), own = 0;
     for (Offset k = A.begin(i); x && k < A.end(i); ++k) {
       const W term = W(A.value(k)) * W(whole_x[A.index(k)]);
       left -= term;
-      (field_[A.index(k)] == field_[i] ? own : source) += size_of(term);
+      (field_[A.index(k)] == field_[i] ? own : source) += abs1(term);
     }
     rows[i] = {std::abs(left), source, source + own};
     // The sum's own rounding may be all that was measured; see TrueResidual.
