@@ -66,4 +66,26 @@ HostVector<LocalIndex> CompressedGraph::expand(std::span<const LocalIndex> perm)
   return result;
 }
 
+SymbolicAnalysis CompressedGraph::analyse(const Graph& original, std::span<const LocalIndex> perm) const {
+  const LocalIndex n = original.vertices();
+  if (!dense.empty() || graph.vertices() == n) return symbolic_analysis(original, expand(perm));
+  // Twins are eliminated one after another, so they form a path in the tree.
+  const SymbolicAnalysis merged = symbolic_analysis(graph, perm, weights);
+  HostVector<Offset> first(graph.vertices() + 1);
+  parallel_for(graph.vertices(), [&](LocalIndex k) { first[k + 1] = weights[merged.perm[k]]; });
+  accumulate_offsets(first);
+  SymbolicAnalysis whole{expand(merged.perm), HostVector<LocalIndex>(n), HostVector<LocalIndex>(n),
+                         merged.entries, merged.flops};
+  parallel_for(graph.vertices(), [&](LocalIndex k) {
+    const auto begin = static_cast<LocalIndex>(first[k]), end = static_cast<LocalIndex>(first[k + 1]);
+    for (LocalIndex step = begin; step < end; ++step) {
+      whole.parent[step] = step + 1;
+      whole.column_counts[step] = merged.column_counts[k] - (step - begin);
+    }
+    const LocalIndex parent = merged.parent[k];
+    whole.parent[end - 1] = parent == no_parent ? no_parent : static_cast<LocalIndex>(first[parent]);
+  });
+  return whole;
+}
+
 }  // namespace linden

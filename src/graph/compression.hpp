@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/graph.hpp"
+#include "graph/elimination_tree.hpp"
 
 namespace linden {
 
@@ -12,6 +12,8 @@ struct CompressedGraph {
 
   /// The ordering of the original graph that follows `perm`, with the dense vertices last.
   HostVector<LocalIndex> expand(std::span<const LocalIndex> perm) const;
+  /// The symbolic analysis of that ordering of `original`.
+  SymbolicAnalysis analyse(const Graph& original, std::span<const LocalIndex> perm) const;
 
   Graph graph;
   HostVector<LocalIndex> weights;  ///< The original vertices in each.

@@ -19,6 +19,10 @@ HostVector<LocalIndex> subtree_sizes(std::span<const LocalIndex> parent) {
   return size;
 }
 
+LocalIndex weight_of(std::span<const LocalIndex> weights, LocalIndex vertex) {
+  return weights.empty() ? 1 : weights[vertex];
+}
+
 /// The find of a disjoint-set forest, with path halving.
 LocalIndex find_root(std::span<LocalIndex> ancestor, LocalIndex k) {
   while (ancestor[k] != k) {
@@ -63,7 +67,8 @@ HostVector<LocalIndex> postorder(std::span<const LocalIndex> parent) {
 // Row i of L is a subtree of the elimination tree. It adds one at each of its leaves, and takes one away at
 // the least common ancestor of consecutive leaves and above its root. A count is the sum over a subtree.
 HostVector<LocalIndex> column_counts(const Graph& graph, std::span<const LocalIndex> perm,
-                                     std::span<const LocalIndex> parent) {
+                                     std::span<const LocalIndex> parent,
+                                     std::span<const LocalIndex> weights) {
   const LocalIndex n = graph.vertices();
   const HostVector<LocalIndex> iperm = invert(perm);
   const HostVector<LocalIndex> size = subtree_sizes(parent);
@@ -73,20 +78,20 @@ HostVector<LocalIndex> column_counts(const Graph& graph, std::span<const LocalIn
   for (LocalIndex j = 0; j < n; ++j) {
     prefetch_neighbours(graph, perm, iperm, j);
     const LocalIndex first_descendant = j + 1 - size[j];
-    const auto add_to_row = [&](LocalIndex i) {
+    const auto add_to_row = [&](LocalIndex i, LocalIndex vertex) {
       const LocalIndex previous = std::exchange(last_column[i], j);
       const bool is_leaf = previous < first_descendant;
       if (!is_leaf) return;
-      ++count[j];
-      if (previous != none) --count[find_root(ancestor, previous)];
+      count[j] += weight_of(weights, vertex);
+      if (previous != none) count[find_root(ancestor, previous)] -= weight_of(weights, vertex);
     };
-    add_to_row(j);
+    add_to_row(j, perm[j]);
     for (const LocalIndex neighbour : graph.neighbours(perm[j])) {
-      if (iperm[neighbour] > j) add_to_row(iperm[neighbour]);
+      if (iperm[neighbour] > j) add_to_row(iperm[neighbour], neighbour);
     }
     if (parent[j] == no_parent) continue;
     ancestor[j] = parent[j];
-    --count[parent[j]];
+    count[parent[j]] -= weight_of(weights, perm[j]);
   }
   for (LocalIndex j = 0; j < n; ++j) {
     if (parent[j] != no_parent) count[parent[j]] += count[j];
@@ -94,7 +99,8 @@ HostVector<LocalIndex> column_counts(const Graph& graph, std::span<const LocalIn
   return count;
 }
 
-SymbolicAnalysis symbolic_analysis(const Graph& graph, std::span<const LocalIndex> perm) {
+SymbolicAnalysis symbolic_analysis(const Graph& graph, std::span<const LocalIndex> perm,
+                                   std::span<const LocalIndex> weights) {
   const LocalIndex n = graph.vertices();
   const HostVector<LocalIndex> parent = elimination_tree(graph, perm);
   const HostVector<LocalIndex> post = postorder(parent);
@@ -104,10 +110,13 @@ SymbolicAnalysis symbolic_analysis(const Graph& graph, std::span<const LocalInde
     analysis.perm[ipost[k]] = perm[k];
     analysis.parent[ipost[k]] = parent[k] == no_parent ? no_parent : ipost[parent[k]];
   });
-  analysis.column_counts = column_counts(graph, analysis.perm, analysis.parent);
-  for (const double count : analysis.column_counts) {
-    analysis.entries += count;
-    analysis.flops += (count - 1) * (2 * count - 1);
+  analysis.column_counts = column_counts(graph, analysis.perm, analysis.parent, weights);
+  for (LocalIndex k = 0; k < n; ++k) {
+    for (LocalIndex twin = 0; twin < weight_of(weights, analysis.perm[k]); ++twin) {
+      const double count = analysis.column_counts[k] - twin;
+      analysis.entries += count;
+      analysis.flops += (count - 1) * (2 * count - 1);
+    }
   }
   return analysis;
 }

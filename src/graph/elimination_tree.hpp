@@ -17,9 +17,11 @@ HostVector<LocalIndex> elimination_tree(const Graph& graph, std::span<const Loca
 HostVector<LocalIndex> postorder(std::span<const LocalIndex> parent);
 
 /// The entries in each column of L, with the diagonal, in nearly linear time (Gilbert, Ng and Peyton
-/// 1994). The elimination tree `parent` must be in postorder.
+/// 1994). The elimination tree `parent` must be in postorder. An entry counts as its row's weight, or as one
+/// if there are no `weights`.
 HostVector<LocalIndex> column_counts(const Graph& graph, std::span<const LocalIndex> perm,
-                                     std::span<const LocalIndex> parent);
+                                     std::span<const LocalIndex> parent,
+                                     std::span<const LocalIndex> weights = {});
 
 struct SymbolicAnalysis {
   HostVector<LocalIndex> perm;
@@ -29,8 +31,10 @@ struct SymbolicAnalysis {
   double flops = 0;    ///< Of an LU factorization, counting operations on scalars.
 };
 
-/// For the ordering `perm` followed by a postorder, which changes no fill.
-SymbolicAnalysis symbolic_analysis(const Graph& graph, std::span<const LocalIndex> perm);
+/// For the ordering `perm` followed by a postorder, which changes no fill. With `weights`, a vertex stands
+/// for that many twins, and its column count is that of the first.
+SymbolicAnalysis symbolic_analysis(const Graph& graph, std::span<const LocalIndex> perm,
+                                   std::span<const LocalIndex> weights = {});
 
 /// For the nested dissection of A + Aᵀ. Throws ResourceError if that is too large for METIS.
 SymbolicAnalysis symbolic_analysis(const Pattern& A);

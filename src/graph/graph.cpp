@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <atomic>
 #include <optional>
+#include <vector>
 
 #include "core/hash.hpp"
 #include "core/parallel.hpp"
+#include "graph/mirrored_pairs.hpp"
 
 namespace linden {
 namespace {
@@ -40,24 +42,34 @@ std::optional<Graph> graph_if_symmetric(const Pattern& A) {
 
 Graph adjacency_graph(const Pattern& A) {
   if (std::optional<Graph> graph = graph_if_symmetric(A)) return std::move(*graph);
-  // A pair of entries (i, j) and (j, i) gives its edge once, from the lower triangle.
-  const auto for_each_edge = [&](const auto& visit) {
-    for (LocalIndex i = 0; i < A.rows(); ++i) {
-      for (const LocalIndex j : A.row(i)) {
-        if (j < i || (j > i && A.find(j, i) < 0)) visit(i, j);
-      }
-    }
+  struct Entry {
+    LocalIndex row, column;
   };
-  Graph graph{HostVector<Offset>(A.offsets.size(), 0), {}};
-  for_each_edge([&](LocalIndex i, LocalIndex j) {
-    ++graph.offsets[i + 1];
-    ++graph.offsets[j + 1];
+  std::vector<std::vector<Entry>> missing(parts_for_mirrored_pairs(A));
+  all_mirrored_pairs(A, [&](int part, const MirroredPair& pair) {
+    if (pair.lower < 0) missing[part].push_back({pair.i, pair.j});
+    if (pair.upper < 0) missing[part].push_back({pair.j, pair.i});
+    return true;
   });
+  Graph graph{HostVector<Offset>(A.offsets.size()), {}};
+  parallel_for(A.rows(), [&](LocalIndex i) {
+    graph.offsets[i + 1] = std::ssize(A.row(i)) - (A.find(i, i) < 0 ? 0 : 1);
+  });
+  for (const std::vector<Entry>& entries : missing) {
+    for (const Entry& entry : entries) ++graph.offsets[entry.row + 1];
+  }
   graph.adjacency.resize(accumulate_offsets(graph.offsets));
-  HostVector<Offset> next = graph.offsets;
-  for_each_edge([&](LocalIndex i, LocalIndex j) {
-    graph.adjacency[next[i]++] = j;
-    graph.adjacency[next[j]++] = i;
+  HostVector<LocalIndex*> next(A.rows());
+  for_each_row(A.offsets, [&](LocalIndex i) {
+    next[i] = std::ranges::remove_copy(A.row(i), graph.adjacency.data() + graph.offsets[i], i).out;
+  });
+  for (const std::vector<Entry>& entries : missing) {
+    for (const Entry& entry : entries) *next[entry.row]++ = entry.column;
+  }
+  // Orderings break ties by the lists' order, which must not depend on the threads.
+  for_each_row(graph.offsets, [&](LocalIndex i) {
+    LocalIndex* first = graph.adjacency.data() + graph.offsets[i];
+    if (!std::is_sorted(first, next[i])) std::sort(first, next[i]);
   });
   return graph;
 }

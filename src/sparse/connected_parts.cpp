@@ -1,10 +1,12 @@
 #include "sparse/connected_parts.hpp"
 
+#include <atomic>
 #include <limits>
 #include <numeric>
 
 #include "comm/where.hpp"
 #include "core/parallel.hpp"
+#include "graph/weak_components.hpp"
 
 namespace linden {
 namespace {
@@ -13,8 +15,10 @@ namespace {
 /// parent.
 class Forest {
  public:
-  Forest(LocalIndex size, Potentials potentials)
-      : parent_(identity_permutation(size)), rise_(filled(potentials == Potentials::keep ? size : 0, 0.0)) {}
+  /// Of single members, with potentials.
+  explicit Forest(LocalIndex size) : parent_(identity_permutation(size)), rise_(filled(size, 0.0)) {}
+  /// Of finished sets, without potentials.
+  explicit Forest(HostVector<LocalIndex> roots) : parent_(std::move(roots)) {}
 
   /// By path halving.
   LocalIndex root(LocalIndex node) {
@@ -27,6 +31,13 @@ class Forest {
     return node;
   }
 
+  /// The same with no change to the forest, so that threads may share it.
+  LocalIndex shared_root(LocalIndex node) const {
+    while (parent_[node] != node) node = parent_[node];
+    return node;
+  }
+
+  bool has_potentials() const { return !rise_.empty(); }
   /// Above its root.
   double potential(LocalIndex node) const {
     double sum = 0;
@@ -39,7 +50,7 @@ class Forest {
     const LocalIndex a = root(from), b = root(to);
     const double b_over_a = potential(from) + rise - potential(to);
     parent_[std::max(a, b)] = std::min(a, b);
-    if (!rise_.empty()) rise_[std::max(a, b)] = b > a ? b_over_a : -b_over_a;
+    rise_[std::max(a, b)] = b > a ? b_over_a : -b_over_a;
   }
 
  private:
@@ -79,78 +90,80 @@ void spread_least(Forest& forest, const Halo& halo, HostVector<Mark>& of_roots) 
   }
 }
 
-}  // namespace
-
-ConnectedParts connected_parts(const Pattern& graph, const Halo& halo, std::span<const Link> links,
-                               Potentials potentials) {
-  const Layout& layout = halo.layout();
-  const LocalIndex owned = layout.owned();
-  Forest forest(halo.extent(), potentials);
+/// 1 for each owned row that is not alone in its set, on any rank.
+HostVector<char> linked_rows(const Forest& forest, const Halo& halo) {
   HostVector<char> linked = filled<char>(halo.extent(), 0);
-  // Each thread first joins its own rows, whose sets no other touches.
-  const std::vector<LocalIndex> cuts =
-      split_rows(graph.offsets, potentials == Potentials::keep ? 1 : parts_for(owned));
-  for (const Link& link : links) {
-    const auto join_row = [&](LocalIndex row, LocalIndex first, LocalIndex last) {
-      LocalIndex root = forest.root(row);
-      bool reaches_out = false;
-      for (Offset k = graph.offsets[row], end = graph.offsets[row + 1]; k < end; ++k) {
-        const LocalIndex column = graph.indices[k];
-        const bool outside = column < first || column >= last;
-        reaches_out = reaches_out || outside;
-        if (outside || forest.root(column) == root) continue;
-        const std::optional<double> rise = link(row, k);
-        if (!rise) continue;
-        forest.join(row, column, *rise);
-        linked[row] = linked[column] = 1;
-        root = forest.root(row);
-      }
-      return reaches_out;
-    };
-    if (cuts.size() == 2 || &link != &links.front()) {
-      for (LocalIndex row = 0; row < owned; ++row) join_row(row, 0, halo.extent());
-      continue;
-    }
-    std::vector<std::vector<LocalIndex>> borders(cuts.size() - 1);
-    for_each_range(cuts, [&](int part, LocalIndex begin, LocalIndex end) {
-      for (LocalIndex row = begin; row < end; ++row) {
-        if (join_row(row, begin, end)) borders[part].push_back(row);
-      }
-    });
-    for (std::size_t part = 0; part < borders.size(); ++part) {
-      for (const LocalIndex row : borders[part]) {
-        if (graph.row(row).front() < cuts[part]) join_row(row, 0, cuts[part]);
-        if (graph.row(row).back() >= cuts[part + 1]) join_row(row, cuts[part + 1], halo.extent());
-      }
-    }
-  }
+  parallel_for(halo.extent(), [&](LocalIndex node) {
+    const LocalIndex root = forest.shared_root(node);
+    if (root == node) return;
+    linked[node] = 1;
+    if (const std::atomic_ref of_root(linked[root]); !of_root.load(std::memory_order_relaxed))
+      of_root.store(1, std::memory_order_relaxed);
+  });
   halo.scatter_reverse(linked, [](char& own, char theirs) { own = std::max(own, theirs); });
+  return linked;
+}
 
+/// Joins the ranks' own sets, and numbers the results.
+ConnectedParts number_parts(Forest forest, const Halo& halo) {
+  const Communicator& comm = comm_of(halo.layout());
+  const LocalIndex owned = halo.layout().owned();
+  const HostVector<char> linked = linked_rows(forest, halo);
   HostVector<Mark> marks(halo.extent());
   parallel_for(halo.extent(), [&](LocalIndex node) { marks[node] = {halo.global(node), 0}; });
   spread_least(forest, halo, marks);
 
   // The rank that owns a part's first row numbers it, and the number then spreads as the label did.
-  std::vector<LocalIndex> leaders;
-  for (LocalIndex row = 0; row < owned; ++row) {
-    if (linked[row] && forest.root(row) == row && marks[row].label == halo.global(row))
-      leaders.push_back(row);
-  }
-  const std::vector<GlobalIndex> counts = comm_of(layout).all_gather<GlobalIndex>(std::ssize(leaders));
-  GlobalIndex next = std::accumulate(counts.begin(), counts.begin() + comm_of(layout).rank(), GlobalIndex{0});
+  const std::vector<LocalIndex> cuts = split_evenly(owned, parts_for(owned));
+  std::vector<std::vector<LocalIndex>> leaders(cuts.size() - 1);
+  for_each_range(cuts, [&](int part, LocalIndex begin, LocalIndex end) {
+    for (LocalIndex row = begin; row < end; ++row) {
+      if (linked[row] && forest.shared_root(row) == row && marks[row].label == halo.global(row))
+        leaders[part].push_back(row);
+    }
+  });
+  GlobalIndex own_count = 0;
+  for (const std::vector<LocalIndex>& rows : leaders) own_count += std::ssize(rows);
+  const std::vector<GlobalIndex> counts = comm.all_gather<GlobalIndex>(own_count);
+  GlobalIndex next = std::accumulate(counts.begin(), counts.begin() + comm.rank(), GlobalIndex{0});
   parallel_for(halo.extent(), [&](LocalIndex node) { marks[node] = {no_label, 0}; });
-  for (const LocalIndex row : leaders) marks[row].label = next++;
+  for (const std::vector<LocalIndex>& rows : leaders) {
+    for (const LocalIndex row : rows) marks[row].label = next++;
+  }
   spread_least(forest, halo, marks);
 
   ConnectedParts parts{static_cast<LocalIndex>(std::accumulate(counts.begin(), counts.end(), GlobalIndex{0})),
                        HostVector<LocalIndex>(owned),
-                       HostVector<double>(potentials == Potentials::keep ? owned : 0)};
-  for (LocalIndex row = 0; row < owned; ++row) {
-    const Mark& mark = marks[forest.root(row)];
+                       HostVector<double>(forest.has_potentials() ? owned : 0)};
+  parallel_for(owned, [&](LocalIndex row) {
+    const Mark& mark = marks[forest.shared_root(row)];
     parts.part[row] = linked[row] ? static_cast<LocalIndex>(mark.label) : ConnectedParts::alone;
-    if (potentials == Potentials::keep) parts.potential[row] = mark.potential + forest.potential(row);
-  }
+    if (forest.has_potentials()) parts.potential[row] = mark.potential + forest.potential(row);
+  });
   return parts;
+}
+
+}  // namespace
+
+ConnectedParts connected_parts(const Pattern& graph, const Halo& halo, const IsEdge& is_edge) {
+  return number_parts(Forest(weak_components(graph, is_edge)), halo);
+}
+
+ConnectedParts parts_with_potentials(const Pattern& graph, const Halo& halo, std::span<const Link> links) {
+  Forest forest(halo.extent());
+  for (const Link& link : links) {
+    for (LocalIndex row = 0; row < graph.rows(); ++row) {
+      LocalIndex root = forest.root(row);
+      for (Offset k = graph.offsets[row], end = graph.offsets[row + 1]; k < end; ++k) {
+        if (forest.root(graph.indices[k]) == root) continue;
+        const std::optional<double> rise = link(row, k);
+        if (!rise) continue;
+        forest.join(row, graph.indices[k], *rise);
+        root = forest.root(row);
+      }
+    }
+  }
+  return number_parts(std::move(forest), halo);
 }
 
 }  // namespace linden

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "comm/halo.hpp"
-#include "graph/pattern.hpp"
+#include "graph/weak_components.hpp"
 
 namespace linden {
 
@@ -18,20 +18,15 @@ struct ConnectedParts {
   HostVector<double> potential;  ///< Of each owned row, if it was asked for.
 };
 
+/// `graph` has its columns numbered by `halo`, as a GhostedCsr does. An edge need be stored in one direction
+/// only. Collective.
+ConnectedParts connected_parts(const Pattern& graph, const Halo& halo, const IsEdge& is_edge);
+
 /// Nothing if the entry at a position of a row is no edge. Otherwise the potential of the entry's column less
-/// that of its row. It is asked, from any thread, only where the edge would join two parts.
+/// that of its row. It is asked only where the edge would join two parts.
 using Link = std::function<std::optional<double>(LocalIndex row, Offset position)>;
 
-enum class Potentials { ignore, keep };
-
-/// `graph` has its columns numbered by `halo`, as a GhostedCsr does. An edge need be stored in one direction
-/// only. The links are tried in turn, so that the potentials follow a spanning forest that prefers the first.
-/// Collective.
-ConnectedParts connected_parts(const Pattern& graph, const Halo& halo, std::span<const Link> links,
-                               Potentials potentials = Potentials::ignore);
-
-inline ConnectedParts connected_parts(const Pattern& graph, const Halo& halo, const Link& link) {
-  return connected_parts(graph, halo, std::span(&link, 1));
-}
+/// The same, with potentials that follow a spanning forest which prefers the first links. Collective.
+ConnectedParts parts_with_potentials(const Pattern& graph, const Halo& halo, std::span<const Link> links);
 
 }  // namespace linden

@@ -47,6 +47,22 @@ TEST(CompressedGraph, MergesTwinsAndSetsDenseVerticesAside) {
   EXPECT_TRUE(rays.graph.adjacency.empty());
 }
 
+TEST(CompressedGraph, GivesTheSymbolicAnalysisOfTheOriginal) {
+  for (const Entries& A :
+       {in_blocks(diffusion({.nx = 9, .ny = 7})).shuffled(1), in_blocks(random_entries(200, 200, 2, 1)),
+        random_entries(60, 60, 1, 2), star(200)}) {
+    const Graph graph = graph_of(A);
+    const CompressedGraph small(graph);
+    const SymbolicAnalysis found = small.analyse(graph, minimum_degree(small.graph, small.weights));
+    const SymbolicAnalysis wanted = symbolic_analysis(graph, found.perm);
+    EXPECT_EQ(found.perm, wanted.perm);
+    EXPECT_EQ(found.parent, wanted.parent);
+    EXPECT_EQ(found.column_counts, wanted.column_counts);
+    EXPECT_EQ(found.entries, wanted.entries);
+    EXPECT_EQ(found.flops, wanted.flops);
+  }
+}
+
 TEST(FillOrdering, IsAPermutationOfAnyGraph) {
   std::vector<Entries> matrices{
       {0, 0, {}}, {700, 700, {}}, star(90), star(900), in_blocks(random_entries(300, 300, 3, 1))};

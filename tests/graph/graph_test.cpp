@@ -7,6 +7,7 @@
 #include "graph/elimination_tree.hpp"
 #include "graph/metis.hpp"
 #include "graph/ordering.hpp"
+#include "graph/weak_components.hpp"
 #include "support/systems.hpp"
 
 namespace linden::test {
@@ -41,6 +42,41 @@ TEST(SymbolicAnalysis, MatchesPlainEliminationAndBeatsABand) {
     }
     EXPECT_EQ(found.entries, entries);
     EXPECT_LT(found.entries, 16.0 * A.rows);
+  }
+}
+
+TEST(AdjacencyGraph, HasEachEdgeOfTheSumWithTheTransposeOnceAtEachEnd) {
+  const Entries A = random_entries(20000, 20000, 12, 1);
+  std::vector<std::set<LocalIndex>> wanted(A.rows);
+  for (const auto& [row, column, value] : A.list) {
+    if (row == column) continue;
+    wanted[row].insert(static_cast<LocalIndex>(column));
+    wanted[column].insert(static_cast<LocalIndex>(row));
+  }
+  for (const int threads : {1, 5}) {
+    const ThreadScope scope(threads);
+    const Graph graph = adjacency_graph(*whole_block<double>(A).pattern());
+    for (LocalIndex v = 0; v < A.rows; ++v)
+      ASSERT_TRUE(std::ranges::equal(graph.neighbours(v), wanted[v])) << v;
+  }
+}
+
+TEST(WeakComponents, NamesEachByItsLeastVertexOnAnyThreads) {
+  // Vertex v is linked one way to v + 7 and v + 14, and has entries that are no edges.
+  constexpr LocalIndex n = 70000;
+  Entries A{n, n, {}};
+  for (LocalIndex v = 0; v < n; ++v) {
+    for (const LocalIndex step : {-3, -2, -1, 1, 7, 14, 15}) {
+      if (v + step >= 0 && v + step < n) A.add(v, v + step, step % 7 == 0 ? 1 : 0);
+    }
+  }
+  const Csr<double> block = whole_block<double>(A);
+  for (const int threads : {1, 5}) {
+    const ThreadScope scope(threads);
+    const HostVector<LocalIndex> least =
+        weak_components(*block.pattern(), [&](LocalIndex, Offset k) { return block.value(k) != 0; });
+    for (LocalIndex v = 0; v < n; ++v) ASSERT_EQ(least[v], v % 7);
+    EXPECT_EQ(weak_components(*block.pattern(), [](LocalIndex, Offset) { return true; }), filled(n, 0));
   }
 }
 

@@ -18,11 +18,10 @@ double break_even_flops(const Graph& graph) {
 SymbolicAnalysis order_for_fill(const Graph& graph, Ordering ordering, const Poll& poll) {
   const CompressedGraph small(graph);
   const auto dissect = [&] {
-    return symbolic_analysis(graph, small.expand(parallel_dissection(small.graph, small.weights, poll)));
+    return small.analyse(graph, parallel_dissection(small.graph, small.weights, poll));
   };
   if (ordering == Ordering::nested_dissection) return dissect();
-  SymbolicAnalysis best =
-      symbolic_analysis(graph, small.expand(minimum_degree(small.graph, small.weights, 0, poll)));
+  SymbolicAnalysis best = small.analyse(graph, minimum_degree(small.graph, small.weights, 0, poll));
   if (ordering == Ordering::automatic && best.flops > break_even_flops(small.graph)) {
     SymbolicAnalysis dissected = dissect();
     if (dissected.flops < best.flops) best = std::move(dissected);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/parallel.hpp"
+#include "graph/mirrored_pairs.hpp"
 
 namespace linden::direct {
 namespace {
@@ -12,33 +13,16 @@ namespace {
 /// Whether A equals its adjoint or its transpose, up to the rounding errors of an assembly.
 template <class T>
 bool equals_mirror(const Csr<T>& A, std::span<const T> diagonal, Symmetry symmetry) {
-  const auto agree = [&](LocalIndex i, LocalIndex j, T value, T opposite) {
+  const auto agree = [&](int /*part*/, const MirroredPair& pair) {
+    const T value = pair.lower < 0 ? T(0) : A.value(pair.lower);
+    const T opposite = pair.upper < 0 ? T(0) : A.value(pair.upper);
     const T difference = value - (symmetry == Symmetry::hermitian ? conjugate(opposite) : opposite);
     if (difference == T(0)) return true;
-    const double size = std::max(std::abs(value), std::min(std::abs(diagonal[i]), std::abs(diagonal[j])));
+    const double size =
+        std::max(std::abs(value), std::min(std::abs(diagonal[pair.i]), std::abs(diagonal[pair.j])));
     return std::abs(difference) <= 2 * epsilon<T> * size;
   };
-  // Going down the rows of the lower triangle meets the entries of each row of the upper one in order.
-  HostVector<Offset> next(A.rows());
-  const auto skip_unpaired = [&](LocalIndex j, LocalIndex column) {
-    for (Offset& k = next[j]; k < A.end(j) && A.index(k) < column; ++k) {
-      if (!agree(j, A.index(k), A.value(k), 0)) return false;
-    }
-    return true;
-  };
-  for (LocalIndex i = 0; i < A.rows(); ++i) {
-    next[i] = A.lower_bound(i, i);
-    for (Offset k = A.begin(i); k < A.end(i) && A.index(k) <= i; ++k) {
-      const LocalIndex j = A.index(k);
-      if (!skip_unpaired(j, i)) return false;
-      const bool paired = next[j] < A.end(j) && A.index(next[j]) == i;
-      if (!agree(i, j, A.value(k), paired ? A.value(next[j]++) : T(0))) return false;
-    }
-  }
-  for (LocalIndex j = 0; j < A.rows(); ++j) {
-    if (!skip_unpaired(j, A.rows())) return false;
-  }
-  return true;
+  return all_mirrored_pairs(*A.pattern(), agree);
 }
 
 template <class T>

@@ -62,8 +62,7 @@ HostVector<double> signs_from_pairs(const Matrix<T>& matrix) {
     return (std::real(A.block().value(k)) < 0) != (std::real(A.mirrored(row, A.block().index(k))) < 0) ? 1
                                                                                                        : 0;
   };
-  ConnectedParts parts =
-      connected_parts(*A.block().pattern(), A.halo(), std::span(&flips, 1), Potentials::keep);
+  ConnectedParts parts = parts_with_potentials(*A.block().pattern(), A.halo(), std::span(&flips, 1));
   HostVector<double> signs = std::move(parts.potential);
   const auto diagonal_sign = [&](LocalIndex row) {
     return A.diagonal(row) == 0.0 ? 0 : std::real(A.diagonal(row)) < 0 ? -1 : 1;

@@ -77,8 +77,7 @@ std::optional<Symmetrizer> find_symmetrizer(const Matrix<T>& matrix) {
   };
   // The ratio of two small entries may be mostly rounding, so they only join what nothing else does.
   const std::array links{coupled_by(1e-3), coupled_by(1e-12)};
-  HostVector<double> exponents =
-      connected_parts(*block.pattern(), A.halo(), links, Potentials::keep).potential;
+  HostVector<double> exponents = parts_with_potentials(*block.pattern(), A.halo(), links).potential;
   exponents.resize(A.halo().extent());
   A.halo().scatter_forward(exponents);
 

@@ -135,9 +135,8 @@ Exponents Magnitudes::means(const Exponents& scales) const {
 }
 
 ConnectedParts Magnitudes::parts() const {
-  return connected_parts(*pattern_, *halo_, [&](LocalIndex row, Offset k) -> std::optional<double> {
-    if (std::isfinite(entries_[k] + diagonal_[row] + diagonal_[pattern_->indices[k]])) return 0.0;
-    return std::nullopt;
+  return connected_parts(*pattern_, *halo_, [&](LocalIndex row, Offset k) {
+    return std::isfinite(entries_[k] + diagonal_[row] + diagonal_[pattern_->indices[k]]);
   });
 }
 

@@ -93,13 +93,12 @@ void FieldResidual<T>::find_fields(const Matrix<T>& matrix, const MatrixProperti
   HostVector<int> label = filled(A.halo().extent(), 0);
   for (LocalIndex i = 0; labels && i < block.rows(); ++i) label[i] = labels.row(i)->field;
   A.halo().scatter_forward(label);
-  const ConnectedParts parts =
-      connected_parts(*block.pattern(), A.halo(), [&](LocalIndex i, Offset k) -> std::optional<double> {
-        const LocalIndex j = block.index(k);
-        if (j < i) return std::nullopt;  // An edge needs both entries, so the upper one decides.
-        const bool alike = label[i] == label[j] && A.diagonal(i) != 0.0 && A.diagonal(j) != 0.0;
-        return alike && A.couples_both_ways(i, k, faint) ? std::optional(0.0) : std::nullopt;
-      });
+  const ConnectedParts parts = connected_parts(*block.pattern(), A.halo(), [&](LocalIndex i, Offset k) {
+    const LocalIndex j = block.index(k);
+    if (j < i) return false;  // An edge needs both entries, so the upper one decides.
+    const bool alike = label[i] == label[j] && A.diagonal(i) != 0.0 && A.diagonal(j) != 0.0;
+    return alike && A.couples_both_ways(i, k, faint);
+  });
 
   std::vector<std::int64_t> rows(parts.count);
   for (const LocalIndex part : parts.part) {

@@ -110,9 +110,8 @@ bool NullSpace<T>::find_floating_parts() {
   if (!std::exchange(may_float_, false)) return false;
   const Communicator& comm = comm_of(system_.layout());
   const GhostedCsr<T> A = to_ghosted(data_of(system_).A->matrix());
-  ConnectedParts parts = connected_parts(*A.block.pattern(), *A.halo, [&](LocalIndex /*row*/, Offset k) {
-    return A.block.value(k) == T(0) ? std::nullopt : std::optional(0.0);
-  });
+  ConnectedParts parts = connected_parts(
+      *A.block.pattern(), *A.halo, [&](LocalIndex /*row*/, Offset k) { return A.block.value(k) != T(0); });
   HostVector<double> floats = floating_rows(A, parts);
   std::vector<std::int64_t> floating(parts.count);
   GlobalIndex empty_rows = 0;
