@@ -7,22 +7,31 @@ from systems import System
 PROGRAM = programs.BUILD / "benchmarks" / "reuse" / "reuse"
 
 
-def measure(system: System, settings: race.Settings) -> list[str]:
+def measure(system: System, settings: race.Settings) -> list[list[str]]:
+    """A row for an even change of the values, and one for an uneven change if the system takes it."""
     files: list[programs.Word] = [system.path, system.coordinates] if system.coordinates else [system.path]
     runs = [
         programs.run([PROGRAM, *files, "--threads", str(settings.cores)]) for _ in range(settings.repeats)
     ]
-    fresh, updated = (min(run[kind]["setup"] for run in runs) for kind in ("fresh", "updated"))
-    iterations = [str(runs[0][kind]["iterations"]) for kind in ("fresh", "updated")]
-    return [system.name, f"{fresh:.3g}", f"{updated:.3g}", f"{updated / fresh:.0%}", *iterations]
+    rows = []
+    for change, prefix in (("even", ""), ("uneven", "uneven_")):
+        kinds = [f"{prefix}fresh", f"{prefix}updated"]
+        if kinds[0] not in runs[0]:
+            continue
+        fresh, updated = (min(run[kind]["setup"] for run in runs) for kind in kinds)
+        iterations = [str(runs[0][kind]["iterations"]) for kind in kinds]
+        rows.append(
+            [system.name, change, f"{fresh:.3g}", f"{updated:.3g}", f"{updated / fresh:.0%}", *iterations]
+        )
+    return rows
 
 
 def main() -> None:
     settings = race.parse_settings(__doc__)
-    rows = [measure(system, settings) for system in race.each_system(settings)]
+    rows = [row for system in race.each_system(settings) for row in measure(system, settings)]
     race.print_heading("New values on the same pattern", settings, ["Linden alone"])
     race.print_table(
-        ["System", "Fresh set-up, s", "Update, s", "Share", "Iterations, fresh", "Updated"], rows
+        ["System", "Change", "Fresh set-up, s", "Update, s", "Share", "Iterations, fresh", "Updated"], rows
     )
 
 

@@ -7,6 +7,7 @@
 #include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/team.hpp"
+#include "solve/amg/registry.hpp"
 #include "solve/amg/setup.hpp"
 #include "solve/driver/prepared_system.hpp"
 #include "sparse/matrix_data.hpp"
@@ -78,7 +79,7 @@ void add_cycle(const Matrix<T>& A, const SolverOptions& options, Roofline& found
   const MatrixProperties& properties = prepared.properties();
   if (!properties.definite_diagonal() || !suits_single_precision(properties))
     fail<Breakdown>("the matrix's diagonal is not of one sign, or too wide in range");
-  MultigridSetup<T, W> setup(prepared.system(), {});
+  MultigridSetup<T, W> setup(prepared.system(), {}, *make_coarsening(prepared.system(), {}));
   Hierarchy<W>& hierarchy = *setup.hierarchy;
   hierarchy.finest().b = noise_vector<W>(A.layout());
   const auto [flops, bytes] = hierarchy.work();

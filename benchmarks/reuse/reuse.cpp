@@ -1,12 +1,13 @@
 // reuse SYSTEM [COORDINATES] [--threads N]: what new values on the same pattern cost, beside a
 // fresh set-up for those same values. Prints one JSON object.
 
+#include <cmath>
 #include <iostream>
 
 #include "core/hash.hpp"
 #include "core/parallel.hpp"
 #include "linden/linden.hpp"
-#include "sparse/matrix_data.hpp"
+#include "sparse/properties.hpp"
 
 namespace {
 
@@ -27,6 +28,24 @@ Matrix<double> with_new_values(const Matrix<double>& A, bool elastic) {
     }
     double& diagonal = values[old.lower_bound(i, i)];
     diagonal += elastic ? 1e-6 * diagonal * noise(i) : -gained;
+  });
+  return make_matrix(A.layout(), Csr<double>(old.pattern(), std::move(values)), data_of(A).ghost,
+                     data_of(A).halo);
+}
+
+/// Each coupling is multiplied by a factor from 1 to `contrast`, which varies smoothly with the rows'
+/// numbers. The rows' sums stay.
+Matrix<double> with_uneven_values(const Matrix<double>& A, double contrast) {
+  const Csr<double>& old = data_of(A).owned;
+  HostVector<double> values(old.values().begin(), old.values().end());
+  for_each_row(old.offsets(), [&](LocalIndex i) {
+    double gained = 0;
+    for (Offset k = old.begin(i); k < old.end(i); ++k) {
+      const double place = (i + old.index(k)) / (2.0 * old.rows());
+      if (old.index(k) != i) values[k] *= std::pow(contrast, (1 + std::sin(20 * place)) / 2);
+      gained += values[k] - old.value(k);
+    }
+    values[old.lower_bound(i, i)] -= gained;
   });
   return make_matrix(A.layout(), Csr<double>(old.pattern(), std::move(values)), data_of(A).ghost,
                      data_of(A).halo);
@@ -62,6 +81,16 @@ int main(int argc, char** argv) try {
     report.set("updated", solve(*solver, b));
   }
   report.set("fresh", solve(*make_solver(next, {}, hints), b));
+  if (properties_of(A).positive_couplings == 0) {  // Any other matrix may lose its definiteness.
+    const Json options = Json::object({{"solves", 10}});
+    const Matrix<double> last = with_uneven_values(A, 64);
+    report.set("uneven_fresh", solve(*make_solver(last, options, hints), b));
+    const auto solver = make_solver(A, options, hints);
+    solver->update(with_uneven_values(A, 8));
+    solve(*solver, b);
+    solver->update(last);
+    report.set("uneven_updated", solve(*solver, b));
+  }
   std::cout << report.dump() << '\n';
 } catch (const std::exception& error) {
   std::cerr << "reuse: " << error.what() << '\n';

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <numeric>
 
 #include "core/hash.hpp"
@@ -5,6 +7,7 @@
 #include "solve/amg/coarsening/prolongators.hpp"
 #include "solve/amg/dense_inverse.hpp"
 #include "solve/config/registry.hpp"
+#include "solve/preconditioning.hpp"
 #include "support/elasticity.hpp"
 #include "support/executors.hpp"
 #include "support/solving.hpp"
@@ -284,6 +287,29 @@ TEST(DenseInverse, SolvesWheneverThereIsASolution) {
       for (int j = 0; j < A.rows; ++j) x[i] += inverse.at(i, j) * b[j];
     }
     EXPECT_LE(relative_residual(A, x, b), 1e-11);
+  }
+}
+
+TEST_P(MultigridCycle, UnevenNewValuesRedoOnlyTheCoarseMatrices) {
+  const auto graded = [](double contrast) {
+    return diffusion({.nx = 90, .ny = 80, .conductivity = [=](GlobalIndex cell, int) {
+                        return std::pow(contrast, static_cast<double>(cell) / 7200);
+                      }});
+  };
+  for (const char* settings : {R"("coarsening": "aggregation")", R"("coarsening": "classical")",
+                               R"("coarsening": "pairwise")", R"("coarse_solver": {"type": "lu"})"}) {
+    const Json options = Json::parse(fmt::format(
+        R"({{"method": "fcg", "equilibrate": false, "preconditioner": {{"type": "multigrid", {}}}}})",
+        settings));
+    LinearSolver<double> solver(spread<double>(executor(), graded(1)), options);
+    for (const auto& [contrast, keeps] : {std::pair(8.0, false), {64.0, true}, {1.0, true}, {1e5, false}}) {
+      const Entries A = graded(contrast);
+      solver.update(distribute<double>(executor(), A));
+      const Result updated = checked_solve(solver, A);
+      LinearSolver<double> fresh(spread<double>(executor(), A), options);
+      EXPECT_EQ(updated.reason.ends_with("prolongators kept from earlier values"), keeps) << updated.reason;
+      EXPECT_LE(updated.iterations, checked_solve(fresh, A).iterations + 2) << settings << ", " << contrast;
+    }
   }
 }
 

@@ -9,6 +9,7 @@
 
 #include "bench/scaling/timeline.hpp"
 #include "solve/amg/agglomeration.hpp"
+#include "solve/amg/registry.hpp"
 #include "solve/amg/setup.hpp"
 #include "sparse/grid_blocks.hpp"
 
@@ -151,7 +152,8 @@ std::vector<LevelShape> sample_levels(int stencil_points) {
   Stencil sample{stencil_points};
   sample.side = sample.dimensions() == 2 ? 150 : 36;
   const LinearSystem<double> system(make_block_stencil(Executor::cpu(), {}, sample).matrix);
-  const MultigridSetup<double, float> setup(system, {.coarse_rows = 1, .max_levels = 3});
+  const MultigridOptions options{.coarse_rows = 1, .max_levels = 3};
+  const MultigridSetup<double, float> setup(system, options, *make_coarsening(system, options));
   const std::vector<Level<float>>& levels = setup.hierarchy->levels();
   const auto rows = [&](std::size_t index) { return static_cast<double>(levels[index].b.layout().global()); };
   std::vector<LevelShape> shapes;

@@ -3,6 +3,8 @@
 #include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
+#include "solve/amg/coarsening/kept_prolongators.hpp"
+#include "solve/amg/registry.hpp"
 #include "solve/amg/setup.hpp"
 #include "solve/config/registry.hpp"
 #include "solve/interface/log.hpp"
@@ -13,10 +15,18 @@ namespace {
 
 using Options = MultigridOptions;
 
+/// How unevenly the rows may have grown for the coarse levels, and for their prolongators, still to serve.
+/// With old coarse levels, the iterations grow as the root of that.
+constexpr double spread_for_coarse_levels = 4, spread_for_prolongators = 100;
+
 /// The least and the largest ratio of a row's diagonal to what it was.
+struct Growth {
+  double least, most;
+  bool is_within(double spread) const { return least > 0 && most <= spread * least; }
+};
+
 template <class T>
-std::pair<double, double> growth_range(const HostVector<T>& before, const HostVector<T>& now,
-                                       const Communicator& comm) {
+Growth growth_of(const HostVector<T>& before, const HostVector<T>& now, const Communicator& comm) {
   const int parts = parts_for(std::ssize(now));
   std::vector<double> lows(parts), highs(parts);
   for_each_part(parts, [&](int part) {
@@ -49,7 +59,7 @@ class Multigrid final : public Preconditioner<T> {
     return with_setup([&](const auto& setup) {
       Traits all = traits_;
       all.linear = setup.hierarchy->cycle_kind() != Options::Cycle::k;
-      all.stale = stale_;
+      all.stale = kept_ != Kept::nothing;
       if (setup.nested.front()) all = all & setup.nested.front()->traits();
       for (const Traits& coarse : setup.coarse_traits) all = all & coarse;
       return all;
@@ -65,7 +75,7 @@ class Multigrid final : public Preconditioner<T> {
       return fmt::format("{} coarsening, {} level{} with {:.2f} times the matrix's entries, {}-cycle{}{}{}",
                          setup.coarsening, levels, levels == 1 ? "" : "s", hierarchy.operator_complexity(),
                          names.at("cycle").text(), std::is_same_v<W, float> ? " in single precision" : "",
-                         nested_summary(), stale_ ? ", coarse levels kept from earlier values" : "");
+                         nested_summary(), kept_summary());
     });
   }
 
@@ -89,6 +99,8 @@ class Multigrid final : public Preconditioner<T> {
 
  private:
   static constexpr bool has_low_precision = !std::is_same_v<T, LowPrecision<T>>;
+  /// What a set-up took over from the one for earlier values.
+  enum class Kept { nothing, prolongators, coarse_levels };
 
   void build(const LinearSystem<T>& system, Reuse reuse) override {
     const MatrixProperties& properties = properties_of(system);
@@ -96,21 +108,57 @@ class Multigrid final : public Preconditioner<T> {
       fail<Breakdown>("multigrid needs a diagonal, and {} rows have none",
                       properties.zero_diagonals - properties.empty_rows);
     }
-    stale_ = reuse == Reuse::pattern && with_setup([&](auto& setup) { return try_refresh(setup, system); });
-    if (stale_) return;
+    const bool same_kind = reuse == Reuse::pattern && properties.hermitian() == hermitian_;
+    kept_ = Kept::nothing;
+    if (same_kind) {
+      const HostVector<T> now = diagonal(data_of(system.matrix()).owned);
+      const Communicator& comm = comm_of(system.layout());
+      const Growth growth = growth_of(diagonal_, now, comm);
+      if (with_setup([&](auto& setup) { return try_refresh(setup, system, growth); })) {
+        kept_ = Kept::coarse_levels;
+        return;
+      }
+      if (prolongators_ && growth_of(prolongators_diagonal_, now, comm).is_within(spread_for_prolongators))
+        kept_ = Kept::prolongators;
+    }
     full_.reset();
     single_.reset();
     diagonal_ = HostVector<T>();
-    const bool keep_all_ranks =
-        traits_.external;  // A caller's component may count on the whole communicator.
+    if (kept_ == Kept::prolongators) {
+      prolongators_->rewind();
+      set_up_levels(system, *prolongators_);
+      return;
+    }
+    prolongators_.reset();
+    if (reuse == Reuse::nothing) return set_up_levels(system, *make_coarsening(system, options_));
+
+    // The prolongators take memory, so they are kept only once new values have needed new coarse levels.
+    auto kept = std::make_unique<KeptProlongators<T>>(make_coarsening(system, options_));
+    set_up_levels(system, *kept);
+    if (!kept->can_rewind(comm_of(system.layout()))) return;
+    kept->rewind();
+    prolongators_ = std::move(kept);
+    prolongators_diagonal_ = diagonal_;
+  }
+
+  void set_up_levels(const LinearSystem<T>& system, Coarsening<T>& coarsening) {
+    const MatrixProperties& properties = properties_of(system);
+    // A caller's component may count on the whole communicator.
+    const bool keep_all_ranks = traits_.external;
     if (runs_in_single_precision(properties)) {
-      single_.emplace(system, options_, keep_all_ranks);
+      single_.emplace(system, options_, coarsening, keep_all_ranks);
     } else {
-      full_.emplace(system, options_, keep_all_ranks);
+      full_.emplace(system, options_, coarsening, keep_all_ranks);
     }
     hermitian_ = properties.hermitian();
     diagonal_ = diagonal(data_of(system.matrix()).owned);  // Only now, after the peak of memory.
     with_setup([](const auto& setup) { SolveLog::note_hierarchy(setup.hierarchy->sizes()); });
+  }
+
+  const char* kept_summary() const {
+    if (kept_ == Kept::nothing) return "";
+    return kept_ == Kept::prolongators ? ", prolongators kept from earlier values"
+                                       : ", coarse levels kept from earlier values";
   }
 
   std::string nested_summary() const {
@@ -130,16 +178,11 @@ class Multigrid final : public Preconditioner<T> {
   // Most of a set-up goes into the coarse levels. They still make a good preconditioner if all rows have
   // grown by about one factor, and the cycle stays symmetric and definite in any case.
   template <class W>
-  bool try_refresh(MultigridSetup<T, W>& setup, const LinearSystem<T>& system) const {
-    constexpr double widest_spread = 16;
-    const MatrixProperties& properties = properties_of(system);
-    if (setup.hierarchy->finest().coarse_solver || properties.hermitian() != hermitian_) return false;
-    if (!std::is_same_v<T, W> && !suits_single_precision(properties)) return false;
-    const auto [least, most] =
-        growth_range(diagonal_, diagonal(data_of(system.matrix()).owned), comm_of(system.layout()));
-    if (!(least > 0 && most <= widest_spread * least)) return false;
+  bool try_refresh(MultigridSetup<T, W>& setup, const LinearSystem<T>& system, const Growth& growth) const {
+    if (setup.hierarchy->finest().coarse_solver || !growth.is_within(spread_for_coarse_levels)) return false;
+    if (!std::is_same_v<T, W> && !suits_single_precision(properties_of(system))) return false;
     setup.refresh_finest(system, options_);
-    setup.hierarchy->set_growth(std::sqrt(least * most));
+    setup.hierarchy->set_growth(std::sqrt(growth.least * growth.most));
     return true;
   }
 
@@ -162,7 +205,10 @@ class Multigrid final : public Preconditioner<T> {
   mutable std::optional<MultigridSetup<T, T>> full_;
   mutable std::optional<MultigridSetup<T, LowPrecision<T>>> single_;
   HostVector<T> diagonal_;  ///< Of the matrix that the coarse levels were built from.
-  bool hermitian_ = false, stale_ = false;
+  std::unique_ptr<KeptProlongators<T>> prolongators_;  ///< May be null.
+  HostVector<T> prolongators_diagonal_;                ///< Of the matrix that they were built from.
+  bool hermitian_ = false;
+  Kept kept_ = Kept::nothing;
 };
 
 }  // namespace

@@ -307,22 +307,21 @@ class SolverLevels final : public LevelBuilder<T> {
 
 template <class T, class W>
 MultigridSetup<T, W>::MultigridSetup(const LinearSystem<T>& system, const MultigridOptions& options,
-                                     bool keep_all_ranks) {
+                                     Coarsening<T>& method, bool keep_all_ranks) {
   using Cycle = MultigridOptions::Cycle;
-  const std::unique_ptr<Coarsening<T>> method = make_coarsening(system, options);
   const Communicator& comm = comm_of(system.layout());
   ActiveRanks ranks(comm);
-  SolverLevels<T, W> builder(system, options, *method, keep_all_ranks ? nullptr : &ranks);
+  SolverLevels<T, W> builder(system, options, method, keep_all_ranks ? nullptr : &ranks);
   ranks.run([&] {
-    const GhostedCsr<T> coarsest = coarsen(system.matrix(), *method, options, builder);
+    const GhostedCsr<T> coarsest = coarsen(system.matrix(), method, options, builder);
     if (options.nests_coarse_solver() && !ranks.has_left()) builder.add_coarse_solver(coarsest);
   });
 
   Cycle cycle = options.cycle;
-  if (cycle == Cycle::automatic) cycle = method->needs_k_cycle() ? Cycle::k : Cycle::v;
+  if (cycle == Cycle::automatic) cycle = method.needs_k_cycle() ? Cycle::k : Cycle::v;
   hierarchy.emplace(std::move(builder.levels), cycle, properties_of(system).hermitian());
   nested = std::move(builder.nested);
-  coarsening = method->summary();
+  coarsening = method.summary();
   for (const auto& component : std::span(nested).subspan(1)) {
     if (component) coarse_traits.push_back(component->traits());
   }

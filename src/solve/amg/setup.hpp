@@ -16,7 +16,8 @@ template <class T, class W>
 struct MultigridSetup {
   /// Ranks with no rows of a coarse level leave its communicator, unless told to `keep_all_ranks`.
   /// Collective.
-  MultigridSetup(const LinearSystem<T>& system, const MultigridOptions& options, bool keep_all_ranks = false);
+  MultigridSetup(const LinearSystem<T>& system, const MultigridOptions& options, Coarsening<T>& method,
+                 bool keep_all_ranks = false);
   /// Gives the finest level, which has a smoother, the system's new values. Collective.
   void refresh_finest(const LinearSystem<T>& system, const MultigridOptions& options);
 
