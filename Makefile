@@ -13,7 +13,7 @@ TESTED_DEVICES := cuda hip
 DEVICES ?= $(shell scripts/device-compiler.sh --installed $(TESTED_DEVICES))
 NOT_COMPILED = $(filter-out $(DEVICES),$(TESTED_DEVICES))
 
-BENCHMARKS := $(addprefix bench-,spmv solvers applications direct reuse ranks handover python files assembly \
+BENCHMARKS := $(addprefix bench-,spmv solvers applications choice direct reuse ranks handover python files assembly \
                                  threads sampling roofline scaling model wafer linpack)
 
 .PHONY: all library run install package docs picture clean configure-checked lint format
@@ -93,7 +93,7 @@ picture: all
 
 bench: $(BENCHMARKS) check-model
 
-bench-spmv bench-solvers bench-applications bench-assembly bench-ranks bench-linpack: bench-%: all
+bench-spmv bench-solvers bench-applications bench-choice bench-assembly bench-ranks bench-linpack: bench-%: all
 	@scripts/install-deps.sh bench
 	$(PYTHON) benchmarks/$*.py $(ARGS)
 

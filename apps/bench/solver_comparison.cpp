@@ -7,6 +7,7 @@
 #include "solve/choice/fill_estimate.hpp"
 #include "solve/choice/structure.hpp"
 #include "solve/driver/prepared_system.hpp"
+#include "solve/driver/time_limit.hpp"
 
 namespace linden::bench {
 namespace {
@@ -50,15 +51,28 @@ CandidateTiming run_once(const LinearSystem<T>& system, const Vector<T>& b, cons
   CandidateTiming timing{candidate.name};
   Vector<T> x(system.layout(), T(0), b.columns());
   JobMeter meter(comm);
-  // A copy with the matrix alone knows nothing that an earlier run found out about it.
-  LinearSolver<T> solver(LinearSystem<T>(system).set_operator(system.matrix()), candidate.options);
-  // Twice the best time is a clear loss. The ranks agree on that only now and then, as it costs a message.
-  const Timer timer;
-  const auto in_time = [&](int iteration, double /*residual*/) {
-    if (iteration % 8 == 0) timing.cut_off = comm.any(solves * timer.seconds() > 2 * to_beat + 0.01);
-    return !timing.cut_off;
-  };
-  timing.result = solver.solve(b, x, {.monitor = in_time});
+  // Twice the best time is a clear loss, and so is the best time with under a third of the digits.
+  const double clear_loss = 2 * to_beat + 0.01;
+  const double far_from_done = std::cbrt(read_options<SolverOptions>(candidate.options).tolerance);
+  const Timer whole;
+  const bool factored = factors_in_time(comm, clear_loss, [&] {
+    // A copy with the matrix alone knows nothing that an earlier run found out about it.
+    LinearSolver<T> solver(LinearSystem<T>(system).set_operator(system.matrix()), candidate.options);
+    const double setup = whole.seconds();
+    const auto in_time = [&](int iteration, double residual) {
+      // The ranks agree on a loss only now and then, as that costs a message.
+      if (comm.size() > 1 && iteration % 8 != 0) return true;
+      const double spent = setup + solves * (whole.seconds() - setup);
+      const bool far_behind = spent > clear_loss / 2 && residual > far_from_done;
+      timing.cut_off = comm.any(spent > clear_loss || far_behind);
+      return !timing.cut_off;
+    };
+    timing.result = solver.solve(b, x, {.monitor = in_time});
+  });
+  if (!factored) {
+    timing.cut_off = true;
+    timing.result = {.status = Status::stopped, .residual = 1, .setup_seconds = whole.seconds()};
+  }
   timing.energy = meter.read();
   Result& result = timing.result;
   timing.cut_off = timing.cut_off && !result.converged();
@@ -98,8 +112,9 @@ std::vector<SolverCandidate> usual_candidates(const LinearSystem<T>& system, con
       list.add(quick, "multigrid", setting);
     list.add(definite ? "cg" : "gmres", "multigrid", "coarsening=pairwise");
     list.add(definite ? "pipelined_cg" : "gmres", "multigrid");
-    for (const char* name : {"jacobi", "gauss_seidel", definite ? "ic0" : "ilu0", "spai"})
-      list.add(quick, name);
+    for (const char* name : {"jacobi", "gauss_seidel", definite ? "ic0" : "ilu0"}) list.add(quick, name);
+    // A least-squares inverse takes the cube of a row's length.
+    if (definite || found.nonzeros < 16 * found.rows) list.add(quick, "spai");
     if (structure.block_size > 1) list.add(quick, "block_jacobi");
     list.add(quick, definite ? "chebyshev" : "jacobi");
     list.add(definite ? "pipelined_cg" : "gmres", definite ? "jacobi" : "ilu0");

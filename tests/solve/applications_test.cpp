@@ -55,8 +55,7 @@ Structure structure_of(const Entries& A) { return plan_for(spread<double>(cpu(),
 /// The name of the first candidate that is no direct solver.
 template <class T>
 std::string first_iteration(const Plan<T>& plan) {
-  return std::ranges::find_if(plan.candidates, [](const Candidate& each) { return !each.most_seconds; })
-      ->name();
+  return std::ranges::find_if(plan.candidates, &Candidate::is_iteration)->name();
 }
 
 /// A with a last row and column that hold the mean of its unknowns.
@@ -67,6 +66,13 @@ Entries with_mean_multiplier(Entries A) {
     A.add(row, last, 1);
     A.add(last, row, 1);
   }
+  return A;
+}
+
+/// The block-diagonal matrix of both.
+Entries side_by_side(Entries A, const Entries& B) {
+  for (const auto& [row, column, value] : B.list) A.add(A.rows + row, A.columns + column, value);
+  A.rows = A.columns = A.rows + B.rows;
   return A;
 }
 
@@ -223,6 +229,43 @@ TEST_P(Applications, ABorderCostsOnlyAFewStepsAndFollowsAnUpdate) {
   }
 }
 
+TEST_P(Applications, DisconnectedPartsGetTheirOwnPreconditionersAndFollowAnUpdate) {
+  const Entries flow = flow_in_a_box(12, 1, 0), reservoir = two_phase_flow(11);
+  const Entries A = side_by_side(side_by_side(reservoir, stokes(3)), flow);
+  const std::string schur = R"({"type": "schur", "complement": "lumped"})",
+                    cpr = R"({"type": "cpr", "block_size": 2})";
+  const int apart = consistent_solve(flow, with("fgmres", schur)).iterations +
+                    consistent_solve(reservoir, with("fgmres", cpr)).iterations;
+  const std::string parts = fmt::format(R"({{"type": "parts", "blocks": [{}, {}, "lu"]}})", schur, cpr);
+  const auto system = spread<double>(executor(), A);
+  LinearSolver<double> solver(system, Json::parse(with("fgmres", parts)));
+  for (const double factor : {1, 3}) {
+    const Entries scaled = A.scaled(factor);
+    solver.update(distribute<double>(executor(), scaled));
+    const Numbers b = scaled.times(random_numbers<double>(A.rows, 1));
+    Vector<double> x(system.layout(), 0.0);
+    const Result result = solver.solve(distribute<double>(system.layout(), b), x);
+    EXPECT_LE(relative_residual(scaled, gather(x), b), 1.1e-8) << result;
+    EXPECT_LE(result.iterations, apart + 10);
+  }
+}
+
+TEST_P(Applications, PartsIsExactIfItsBlocksAreHoweverManyThereAre) {
+  for_each_scalar([&]<class T>(T) {
+    Entries lone{1, 1, {}};
+    lone.add(0, 0, 2);
+    const Entries A =
+        phased<T>(side_by_side(side_by_side(lone, convection(4, 2)), convection(6, 1)).shuffled(1));
+    const auto system = spread<T>(executor(), A);
+    for (const char* blocks : {R"(["lu"])", R"(["lu", "lu"])", R"(["lu", "lu", "none", "none"])"})
+      EXPECT_LT(inexactness(system, A, fmt::format(R"({{"type": "parts", "blocks": {}}})", blocks)), 100);
+    EXPECT_TRUE(
+        refuses([&] { precondition(system, R"({"type": "parts", "blocks": []})"); }, {"one or more"}));
+    EXPECT_TRUE(refuses([&] { precondition(system, R"({"type": "parts", "blocks": ["lu", "lux"]})"); },
+                        {"blocks[1]", "lux"}));
+  });
+}
+
 TEST_P(Applications, BorderedIsExactIfItsCoreIs) {
   for_each_scalar([&]<class T>(T) {
     const Entries A = phased<T>(convection(6, 2));
@@ -362,6 +405,24 @@ TEST(Structure, SetsABorderAside) {
   }
   for (const Entries& A : {plane, two_phase_flow(10), hyperbolic(10, 5), hyperbolic(6, 9), convection(40, 5)})
     EXPECT_FALSE(structure_of(A).border) << A.rows;
+}
+
+TEST(Structure, SplitsDisconnectedPartsOnlyIfTheyAreUnlike) {
+  const Entries solid = truss(12).A, heat = diffusion({.nx = 20, .ny = 20, .nz = 20});
+  for (const Entries& alike : {side_by_side(solid, solid), side_by_side(heat, heat), solid})
+    EXPECT_FALSE(consistent_solve(alike).method.ends_with("parts")) << alike.rows;
+  EXPECT_EQ(consistent_solve(side_by_side(heat, solid)).method, "cg + parts");
+
+  // A few rows that multigrid cannot take do not cost the rest its multigrid.
+  for (const Entries& odd : {stokes(3), diffusion({.nx = 15, .ny = 15}).shifted(-0.7)}) {
+    const Entries A = side_by_side(odd, heat).shuffled(1);
+    const Result result = consistent_solve(A);
+    EXPECT_EQ(result.method, "bicgstab + parts");
+    EXPECT_TRUE(mentions(result.reason, "multigrid for 8000 rows"));
+    EXPECT_TRUE(mentions(result.reason, fmt::format("lu for {} rows", odd.rows)));
+    EXPECT_LE(result.iterations, consistent_solve(heat).iterations + 3);
+    EXPECT_EQ(consistent_solve(A, result.config.dump()).history, result.history);
+  }
 }
 
 TEST(Structure, LeavesAWideBorderToMultigrid) {

@@ -51,7 +51,7 @@ TEST(Lu, StopsAtTheTimeLimitAndLeavesTheGuess) {
   const Solved solved =
       solve<double>(Executor::cpu(), A, random_numbers<double>(A.rows, 1), lu_in("full", 1e-12));
   EXPECT_EQ(solved.result.status, Status::stopped);
-  EXPECT_EQ(solved.result.message, "the time limit was reached in the direct solver");
+  EXPECT_EQ(solved.result.message, "the time limit was reached in a factorization");
   EXPECT_EQ(solved.result.residual, 1);
   EXPECT_EQ(solved.residual, 1);
 }

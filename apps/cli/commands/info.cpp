@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <filesystem>
@@ -48,6 +48,7 @@ void describe_square(const LinearSystem<T>& given, const SolverOptions& options,
                : fmt::format(
                      "the rows' 1-norms run from {:.3g} to {:.3g}{}", found.smallest_row, found.largest_row,
                      found.largest_row > badly_scaled * found.smallest_row ? ", which is badly scaled" : ""))
+      .add("hints", fmt::format("{}", fmt::join(system.warnings(), "; ")))
       .add("presolve", system.presolved())
       .add("structure", structure)
       .add("solver", candidate.name() + (candidate.reason.empty() ? "" : " first, as " + candidate.reason));
@@ -158,7 +159,11 @@ void report_mesh(const Invocation& invocation, const std::string& path) {
 
 class Info final : public Command {
  public:
-  void declare(Flags& flags) override { add_matrix_argument(flags, matrix_); }
+  void declare(Flags& flags) override {
+    add_matrix_argument(flags, matrix_);
+    flags.add("--coordinates", coordinates_, "FILE", "A row for each mesh node, as for `solve`");
+    flags.add("--gradient", gradient_, "FILE", "For edge elements, as for `solve`");
+  }
 
   Exit run(const Invocation& invocation) override {
     options_ = read_options<SolverOptions>(invocation.options());
@@ -187,7 +192,8 @@ class Info final : public Command {
     if (file.right_hand_side)
       summary.add("b", counted(file.right_hand_side->columns, "column") + " in the file");
     describe_rows(A, json, summary);
-    if (A.rows() == A.columns()) describe_square(LinearSystem<T>(A), options_, json, summary);
+    if (A.rows() == A.columns())
+      describe_square(load_system(invocation, A, coordinates_, gradient_), options_, json, summary);
     const std::string storage = storage_for(A, options_.storage);
     json.set("storage", storage);
     summary.add("storage", storage);
@@ -197,7 +203,7 @@ class Info final : public Command {
     invocation.print(json, summary.text());
   }
 
-  std::string matrix_;
+  std::string matrix_, coordinates_, gradient_;
   SolverOptions options_;
 };
 

@@ -86,9 +86,7 @@ std::optional<IndexSet> find_border(const Matrix<T>& A, const MatrixProperties& 
   return comm.all(has_diagonal) ? std::optional(rows) : std::nullopt;
 }
 
-Redistribution core_rows(const Layout& layout, const IndexSet& border) {
-  IndexSet rows;
-  std::ranges::set_difference(owned_numbers(layout), border, std::back_inserter(rows));
+Redistribution with_whole_nodes(const Layout& layout, const IndexSet& rows) {
   const Communicator& comm = comm_of(layout);
   if (comm.size() == 1) return {layout, rows};
 
@@ -104,10 +102,16 @@ Redistribution core_rows(const Layout& layout, const IndexSet& border) {
   return {layout, Redistribution(in_place, wanted).gather(rows.data())};
 }
 
+Redistribution core_rows(const Layout& layout, const IndexSet& border) {
+  IndexSet rows;
+  std::ranges::set_difference(owned_numbers(layout), border, std::back_inserter(rows));
+  return with_whole_nodes(layout, rows);
+}
+
 template <class T>
 LinearSystem<T> core_system(const LinearSystem<T>& system, const Redistribution& rows) {
   SystemData<T> whole = data_of(with_matrix(system, system.matrix()));
-  if (!whole.points) whole.nodes = {};  // The border may have hidden them, or suggested others.
+  if (!whole.points) whole.nodes = {};  // The other rows may have hidden them, or suggested others.
   return mapped(make_system(std::move(whole)), {rows, rows.to()});
 }
 

@@ -19,7 +19,10 @@ inline constexpr GlobalIndex most_eliminated_rows = 16;
 template <class T>
 std::optional<IndexSet> find_border(const Matrix<T>& A, const MatrixProperties& properties);
 
-/// The other rows in their order, with the ranks' ends moved so that no node is split.
+/// Some of each rank's rows, in their order, with the ranks' ends moved so that no node is split.
+Redistribution with_whole_nodes(const Layout& layout, const IndexSet& rows);
+
+/// The same for the rows that are not in the border.
 Redistribution core_rows(const Layout& layout, const IndexSet& border);
 
 /// The system on those rows, with the matrix to precondition with as its A.

@@ -29,15 +29,19 @@ class SubspaceCorrection {
     return traits;
   }
 
-  void apply(const Vector<T>& r, Vector<T>& z) const {
+  void apply(const Vector<T>& r, Vector<T>& z) const { prolongation_->apply(solve(r), z); }
+  void apply_add(const Vector<T>& r, Vector<T>& z) const { prolongation_->apply_add(solve(r), z); }
+
+ private:
+  /// M R r, in a work vector.
+  const Vector<T>& solve(const Vector<T>& r) const {
     Vector<T>& r_part = r_.shaped(M_->domain(), r.columns());
     Vector<T>& z_part = z_.like(r_part);
     restriction_->apply(r, r_part);
     M_->apply(r_part, z_part);
-    prolongation_->apply(z_part, z);
+    return z_part;
   }
 
- private:
   std::unique_ptr<Preconditioner<T>> M_;
   std::optional<MatrixOperator<T>> restriction_, prolongation_;
   Workspace<T> r_, z_;

@@ -15,6 +15,13 @@ constexpr double flops_doubt = 2, entries_doubt = 1.3, memory_doubt = 3;
 }  // namespace
 
 template <class T>
+std::size_t CandidateBudget<T>::first_allowed(std::span<const Candidate> candidates, std::size_t index,
+                                              const LinearSystem<T>& system) {
+  while (index + 1 < candidates.size() && !allows(candidates[index], system)) ++index;
+  return index;
+}
+
+template <class T>
 bool CandidateBudget<T>::allows(const Candidate& candidate, const LinearSystem<T>& system) {
   if (candidate.most_seconds) return allows_direct(*candidate.most_seconds, system.matrix());
   if (candidate.needs_definite && indefinite_) return false;

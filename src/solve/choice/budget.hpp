@@ -13,8 +13,9 @@ class CandidateBudget {
  public:
   CandidateBudget(const CostModel& costs, int block_size) : costs_(costs), block_size_(block_size) {}
 
-  /// Collective.
-  bool allows(const Candidate& candidate, const LinearSystem<T>& system);
+  /// The first candidate from `index` on that it allows; the last always is. Collective.
+  std::size_t first_allowed(std::span<const Candidate> candidates, std::size_t index,
+                            const LinearSystem<T>& system);
   /// The candidate's own, or less if a direct solver would finish sooner.
   int stagnation_limit(const Candidate& candidate) const;
   /// The candidate's preconditioner, not set up. A direct solver keeps the analysis that priced it.
@@ -27,6 +28,7 @@ class CandidateBudget {
   std::string shortage() const;
 
  private:
+  bool allows(const Candidate& candidate, const LinearSystem<T>& system);
   bool allows_direct(double most_seconds, const Matrix<T>& A);
   /// What the direct solver would take from here; infinite if it is not known or not possible.
   double direct_seconds() const;

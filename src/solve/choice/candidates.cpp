@@ -14,6 +14,12 @@ Json with(std::string_view type, std::initializer_list<std::pair<std::string_vie
   return Json::object(options).set("type", type);
 }
 
+/// With as long a basis as about the matrix's own bytes allow, within bounds.
+Json long_gmres(GlobalIndex rows) {
+  const double restart = std::clamp(2e7 / static_cast<double>(rows + 1), 30.0, 100.0);
+  return with("gmres", {{"restart", static_cast<int>(restart)}});
+}
+
 /// What an iterative candidate is expected to take, in passes over the matrix.
 struct Price {
   double setup, step, iterations;
@@ -61,11 +67,12 @@ class Planner {
     if (suits_ilu && structure_.block_size > 1 && properties_.definite_diagonal() &&
         !structure_.is_porous_flow)
       add_multigrid();
-    add(long_gmres(), "ilut", "threshold ILU with pivoting suits most matrices", {4000, 30, 300, 200});
+    add(long_gmres(properties_.rows), "ilut", "threshold ILU with pivoting suits most matrices",
+        {4000, 30, 300, 200});
     add_direct(found_ + ", and a direct solver fits in memory");
     const bool hermitian = properties_.hermitian() && (!structure_.border || structure_.border->is_hermitian);
-    candidates_.push_back({hermitian ? "minres" : long_gmres(), with("jacobi", {{"absolute", hermitian}}),
-                           "this needs the least memory", 2500});
+    candidates_.push_back({hermitian ? "minres" : long_gmres(properties_.rows),
+                           with("jacobi", {{"absolute", hermitian}}), "this needs the least memory", 2500});
     return std::move(candidates_);
   }
 
@@ -79,7 +86,8 @@ class Planner {
     } else if (keeps_symmetry && (definite_ || (!properties_.hermitian() && structure_.is_elliptic()))) {
       candidates_.push_back({short_recurrence(), preconditioner, found_});
     }
-    candidates_.push_back({long_gmres(), preconditioner, "GMRES suits any matrix and preconditioner"});
+    candidates_.push_back(
+        {long_gmres(properties_.rows), preconditioner, "GMRES suits any matrix and preconditioner"});
     return std::move(candidates_);
   }
 
@@ -97,14 +105,6 @@ class Planner {
   /// Applications of the matrix and the preconditioner in one of its steps.
   double products() const { return definite_ ? 1 : 2; }
 
-  /// With as long a basis as about the matrix's own bytes allow, within bounds.
-  Json long_gmres() const {
-    return with("gmres", {{"restart", static_cast<int>(std::clamp(2e7 / (rows_ + 1), 30.0, 100.0))}});
-  }
-
-  /// For a preconditioner with parts in single precision, whose rounding would make plain GMRES stall.
-  Json flexible_gmres() const { return long_gmres().set("flexible", true); }
-
   /// From a preconditioner for the core in whole nodes. Threshold ILU takes any matrix as it is.
   Json for_whole_matrix(Json preconditioner) const {
     if (type_of(preconditioner) == "ilut") return preconditioner;
@@ -117,9 +117,12 @@ class Planner {
   void add(const Json& method, const Json& preconditioner, std::string reason, const Price& price) {
     const double step = price.step * costs_.pass();
     const double seconds = price.setup * costs_.setup_pass() + costs_.solves() * price.iterations * step;
+    // Few iterations are predicted well, while the direct solver's analysis may be made in vain.
+    const bool reliable = price.iterations < 50;
     // For one solve with an M-matrix, no direct solver repays even the estimate of its fill.
-    const bool beyond_doubt = structure_.is_like_m_matrix() && costs_.solves() == 1 && price.iterations < 50;
-    if (!beyond_doubt) add_direct(found_ + ", and a direct solver is predicted to be the quickest", seconds);
+    if (!(reliable && structure_.is_like_m_matrix() && costs_.solves() == 1))
+      add_direct(found_ + ", and a direct solver is predicted to be the quickest",
+                 reliable ? seconds / 1.5 : seconds);
     constexpr double patience = 6, most_iterations = 2500;
     candidates_.push_back(
         {.method = method,
@@ -128,15 +131,12 @@ class Planner {
          .stagnation_limit = static_cast<int>(std::min(patience * price.iterations, most_iterations)),
          .bytes = price.bytes_per_entry * entries_,
          .step_seconds = step,
+         .seconds = seconds,
          .needs_definite = type_of(method) == "cg"});
   }
 
   void add_direct(std::string reason, double most_seconds = unlimited) {
-    candidates_.push_back({.method = "gmres",
-                           .preconditioner = "lu",
-                           .reason = std::move(reason),
-                           .stagnation_limit = 40,
-                           .most_seconds = most_seconds});
+    candidates_.push_back(direct_candidate(std::move(reason), most_seconds));
   }
 
   // A multigrid set-up costs as much as some sixty Jacobi steps, and trying Jacobi in vain only fifteen.
@@ -173,7 +173,7 @@ class Planner {
         {multigrid_setup, multigrid_cycle * products(), iterations, 30});
 
     const std::string_view coarsening = in_blocks ? "aggregation" : definite_ ? "classical" : "pairwise";
-    add(definite_ ? "cg" : long_gmres(),
+    add(definite_ ? "cg" : long_gmres(properties_.rows),
         with("multigrid", {{"coarsening", coarsening},
                            {"smoother", "gauss_seidel"},
                            {"precision", "full"},
@@ -186,18 +186,19 @@ class Planner {
     const bool complete = structure_.gradient == Structure::Gradient::with_coordinates;
     // No coarse level resolves the resonances of waves.
     const double iterations = structure_.has_negative_mass ? 1000 : complete ? 30 : 200;
-    add(definite_ ? "cg" : flexible_gmres(), "ams", found_, {complete ? 200.0 : 60.0, 10, iterations, 80});
+    add(definite_ ? "cg" : flexible_gmres(properties_.rows), "ams", found_,
+        {complete ? 200.0 : 60.0, 10, iterations, 80});
   }
 
   void add_cpr() {
     const Json preconditioner = with("cpr", {{"block_size", structure_.block_size}});
     add("bicgstab", preconditioner, found_, {multigrid_setup, 7, 25, 50});
-    add(flexible_gmres(), preconditioner, "GMRES may do where BiCGStab did not",
+    add(flexible_gmres(properties_.rows), preconditioner, "GMRES may do where BiCGStab did not",
         {multigrid_setup, 6, 100, 50});
   }
 
   void add_mass_schur() {
-    add(flexible_gmres(),
+    add(flexible_gmres(properties_.rows),
         with("schur",
              {{"field", *structure_.pressure_mass}, {"complement", "auxiliary"}, {"second", "chebyshev"}}),
         "a pressure mass matrix was given", {multigrid_setup, 5, 60, 50});
@@ -208,7 +209,7 @@ class Planner {
   void add_schur(const Constraints& constraints) {
     const auto add_both = [&](const Json& preconditioner, const std::string& like, Price price) {
       add("bicgstab", preconditioner, found_ + like, price);
-      add(flexible_gmres(), preconditioner, "GMRES may do where BiCGStab did not",
+      add(flexible_gmres(properties_.rows), preconditioner, "GMRES may do where BiCGStab did not",
           {price.setup, price.step, 4 * price.iterations, price.bytes_per_entry});
     };
     const bool mass_like = constraints.reaction > 0.02;
@@ -228,7 +229,8 @@ class Planner {
     // Each constraint adds at most one outlying eigenvalue, so a few dense rows cost only a few steps.
     const double iterations =
         std::min(constraints.are_pressures ? 80.0 : 200.0, 30.0 + static_cast<double>(constraints.rows));
-    add(flexible_gmres(), "schur", found_ + (constraints.are_pressures ? ", like Oseen flow" : ""),
+    add(flexible_gmres(properties_.rows), "schur",
+        found_ + (constraints.are_pressures ? ", like Oseen flow" : ""),
         {3 * multigrid_setup, 10, iterations, 80});
   }
 
@@ -238,8 +240,16 @@ class Planner {
         with("ilu0", {{"block_size", structure_.block_size}, {"precision", "single"}});
     const double cells = rows_ / structure_.block_size, iterations = std::max(1.5 * std::cbrt(cells), 30.0);
     const std::string reason = found_ + ", and unlike diffusion";
+    // BiCGStab wastes products until then. GMRES does not, and beside long rows its basis costs little.
+    constexpr double long_rows = 20;
+    if (structure_.block_size == 1 && entries_ > long_rows * rows_) {
+      add("gmres", preconditioner, reason, {35, 2.5, 1.5 * iterations, 30});
+      add("bicgstab", preconditioner, "BiCGStab may do where GMRES did not", {35, 3.5, 3 * iterations, 20});
+      return;
+    }
     add("bicgstab", preconditioner, reason, {35, 3.5, iterations, 20});
-    add(long_gmres(), preconditioner, "GMRES may do where BiCGStab did not", {35, 4, 3 * iterations, 20});
+    add(long_gmres(properties_.rows), preconditioner, "GMRES may do where BiCGStab did not",
+        {35, 4, 3 * iterations, 20});
   }
 
   const Structure& structure_;
@@ -268,6 +278,16 @@ std::vector<Candidate> with_method(std::vector<Candidate> candidates, const Json
 }
 
 }  // namespace
+
+Candidate direct_candidate(std::string reason, double most_seconds) {
+  return {.method = "gmres",
+          .preconditioner = "lu",
+          .reason = std::move(reason),
+          .stagnation_limit = 40,
+          .most_seconds = most_seconds};
+}
+
+Json flexible_gmres(GlobalIndex rows) { return long_gmres(rows).set("flexible", true); }
 
 std::vector<Candidate> list_candidates(const Structure& structure, const CostModel& costs,
                                        const SolverOptions& options, const Traits& traits) {

@@ -188,9 +188,12 @@ std::optional<FillEstimate> estimate_from(LevelStructure levels, double rows, do
   const double pieces = std::max(2 * level_width / static_cast<double>(levels.reached_rows()), 1.0);
   const double diameter = levels.depth() * pieces;
 
-  // Where a stencil reaches across corners, the levels are shells around the root, and wider than a plane.
+  // Where a stencil reaches across corners, the levels are shells around the root, and wider than a plane,
+  // until they have crossed the domain. A cube's depth is 1.25 times its middle level's diameter; from twice
+  // on, that level is flat.
   const double neighbours = entries / rows / block_size;
-  const double width = level_width * std::cbrt(std::clamp(8 / neighbours, 0.3, 1.0));
+  const double curved = std::clamp((2 - depth / diameter) / 0.75, 0.0, 1.0);
+  const double width = level_width * std::pow(std::clamp(8 / neighbours, 0.3, 1.0), curved / 3);
 
   // A long domain is a row of compact ones. On a square or a cube with a separator of s rows, nested
   // dissection takes about 10 s³ flops.

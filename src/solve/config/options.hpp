@@ -38,14 +38,14 @@ struct SolverOptions {
       "`tolerance`");
     v("max_iterations", max_iterations, {}, "The most iterations for one right-hand side");
     v("max_seconds", max_seconds, {},
-      "The most time for the direct solver's set-up, and for iterating on one right-hand side; 0 for no "
-      "limit");
+      "The most time for a factorization, and for iterating on one right-hand side; 0 for no limit");
     v("panel", panel, {0, 64},
       "The most right-hand sides that share each pass over the matrix; with 0, 8 for a direct solver and "
       "otherwise 1");
     v("solves", solves, {1},
       "The right-hand sides to expect for each matrix, against which `auto` weighs a set-up");
-    v("presolve", presolve, "Regain a symmetry that rows of the identity, or the rows' signs, hide");
+    v("presolve", presolve,
+      "Regain a symmetry that rows of the identity, or the rows' signs, hide; split disconnected parts");
     v("equilibrate", equilibrate,
       "Iterate on a scaled copy of a matrix whose rows or unknowns are in very different units");
     v("storage", storage);

@@ -32,6 +32,7 @@
   ROW(fieldsplit)            \
   ROW(schur)                 \
   ROW(cpr)                   \
+  ROW(parts)                 \
   ROW(bordered)              \
   ROW(padded)                \
   ROW(downwind)              \

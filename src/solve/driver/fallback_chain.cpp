@@ -78,9 +78,7 @@ void FallbackChain<T>::update(const LinearSystem<T>& system, Change change) {
   SolverOptions options = choice_.options;
   if (choice_.own) options.preconditioner = Json::object({{"type", choice_.own->name()}});
   Plan<T> plan(*system_, options, traits_);
-  const bool same_candidates =
-      change != Change::everything &&
-      std::ranges::equal(plan.candidates, plan_->candidates, {}, &Candidate::name, &Candidate::name);
+  const bool same_candidates = change != Change::everything && plan.has_candidates_of(*plan_);
   plan_ = std::move(plan);
   if (!same_candidates) notes_.clear();
   // Should the update throw, a half-built solver must not be kept.
@@ -211,7 +209,7 @@ std::vector<Result> FallbackChain<T>::solve_columns(const Vector<T>& b, Vector<T
 template <class T>
 Result FallbackChain<T>::stopped(const Vector<T>& b, Vector<T>& x, const SolverOptions& options) {
   const Callback none;
-  const Outcome outcome{Status::stopped, "the time limit was reached in the direct solver"};
+  const Outcome outcome{Status::stopped, "the time limit was reached in a factorization"};
   std::vector<Result> results(b.columns());
   for (int j = 0; j < b.columns(); ++j) {
     const double largest_b = checked_size("b", b, j);

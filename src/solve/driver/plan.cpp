@@ -1,5 +1,7 @@
 #include "solve/driver/plan.hpp"
 
+#include "solve/choice/unlike_parts.hpp"
+
 namespace linden {
 
 template <class T>
@@ -11,15 +13,44 @@ Plan<T>::Plan(const PreparedSystem<T>& system, const SolverOptions& options, con
       candidates(list_candidates(structure, costs, options, traits)),
       budget(costs, data_of(system.unordered()).nodes.component || !structure.has_even_nodes()
                         ? 1
-                        : structure.block_size) {}
+                        : structure.block_size),
+      options_(options) {
+  if (!is_auto(options.preconditioner) || !is_auto(options.method) || !options.presolve ||
+      !structure.has_matrix || system.layout().global() <= most_rows_without_a_choice)
+    return;
+  const Candidate by_parts{.method = "gmres", .preconditioner = "parts", .by_parts = true};
+  candidates.insert(std::ranges::find_if(candidates, &Candidate::is_iteration) + 1, by_parts);
+  // The search for parts would add a tenth to multigrid's time on an M-matrix, so there it awaits a failure.
+  if (!structure.is_like_m_matrix()) candidates.insert(candidates.begin(), by_parts);
+}
 
 template <class T>
 std::size_t Plan<T>::next(std::size_t index, const PreparedSystem<T>& system) {
-  while (index + 1 < candidates.size() && !budget.allows(candidates[index], system.unordered())) ++index;
-  return index;
+  for (;; ++index) {
+    index = budget.first_allowed(candidates, index, system.unordered());
+    if (!candidates[index].by_parts || split(index, system.unordered())) return index;
+  }
 }
 
-#define INSTANTIATE(T) template struct Plan<T>;
+template <class T>
+bool Plan<T>::split(std::size_t index, const LinearSystem<T>& system) {
+  const Candidate& iteration = *std::ranges::find_if(candidates, &Candidate::is_iteration);
+  const bool has_failed = index > 0;
+  std::optional<Candidate> found = candidate_for_parts(system, structure, iteration, has_failed, options_);
+  if (!found || (has_failed && found->preconditioner.dump() == candidates.front().preconditioner.dump()))
+    return false;
+  candidates[index] = std::move(*found);
+  return true;
+}
+
+template <class T>
+bool Plan<T>::has_candidates_of(const Plan& other) const {
+  return std::ranges::equal(candidates, other.candidates, [](const Candidate& a, const Candidate& b) {
+    return a.by_parts ? b.by_parts : a.name() == b.name();
+  });
+}
+
+#define INSTANTIATE(T) template class Plan<T>;
 LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace linden

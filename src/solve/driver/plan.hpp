@@ -7,16 +7,25 @@ namespace linden {
 
 /// What `auto` makes of a system. Collective.
 template <class T>
-struct Plan {
+class Plan {
+ public:
   Plan(const PreparedSystem<T>& system, const SolverOptions& options, const Traits& traits);
 
-  /// The first candidate from `index` on that the budget allows; the last always is.
+  /// The first candidate from `index` on that applies, and that the budget allows; the last always is.
   std::size_t next(std::size_t index, const PreparedSystem<T>& system);
+  /// Whether the same position means the same candidate in both.
+  bool has_candidates_of(const Plan& other) const;
 
   Structure structure;
   CostModel costs;
   std::vector<Candidate> candidates;
   CandidateBudget<T> budget;
+
+ private:
+  /// Fills in the candidate for disconnected parts at `index`; false if it has nothing new to offer.
+  bool split(std::size_t index, const LinearSystem<T>& system);
+
+  SolverOptions options_;
 };
 
 }  // namespace linden

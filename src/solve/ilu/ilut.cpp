@@ -3,6 +3,7 @@
 #include "comm/where.hpp"
 #include "core/abs1.hpp"
 #include "core/fail.hpp"
+#include "core/poll.hpp"
 #include "solve/config/registry.hpp"
 #include "solve/direct/scaled_permutation.hpp"
 #include "solve/relax/triangular_solve.hpp"
@@ -38,7 +39,9 @@ class ThresholdElimination {
         seen_in_(filled<LocalIndex>(B.rows(), -1)) {
     place_ = column_at_;
     const double rows = B.rows(), per_row = options.fill * static_cast<double>(B.nonzeros()) / rows;
+    const Poll poll = current_poll();
     for (LocalIndex i = 0; i < B.rows(); ++i) {
+      if (poll && i % 32 == 0) poll();
       eliminate(B, i);
       const Entry pivot = take_pivot(i);
       std::erase_if(upper_,
