@@ -408,7 +408,7 @@ TEST(Structure, SetsABorderAside) {
 }
 
 TEST(Structure, SplitsDisconnectedPartsOnlyIfTheyAreUnlike) {
-  const Entries solid = truss(12).A, heat = diffusion({.nx = 20, .ny = 20, .nz = 20});
+  const Entries solid = truss(12).A, heat = diffusion({.nx = 25, .ny = 25, .nz = 24});
   for (const Entries& alike : {side_by_side(solid, solid), side_by_side(heat, heat), solid})
     EXPECT_FALSE(consistent_solve(alike).method.ends_with("parts")) << alike.rows;
   EXPECT_EQ(consistent_solve(side_by_side(heat, solid)).method, "cg + parts");
@@ -418,7 +418,7 @@ TEST(Structure, SplitsDisconnectedPartsOnlyIfTheyAreUnlike) {
     const Entries A = side_by_side(odd, heat).shuffled(1);
     const Result result = consistent_solve(A);
     EXPECT_EQ(result.method, "bicgstab + parts");
-    EXPECT_TRUE(mentions(result.reason, "multigrid for 8000 rows"));
+    EXPECT_TRUE(mentions(result.reason, "multigrid for 15000 rows")) << result.reason;
     EXPECT_TRUE(mentions(result.reason, fmt::format("lu for {} rows", odd.rows)));
     EXPECT_LE(result.iterations, consistent_solve(heat).iterations + 3);
     EXPECT_EQ(consistent_solve(A, result.config.dump()).history, result.history);

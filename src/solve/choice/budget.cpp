@@ -43,7 +43,11 @@ bool CandidateBudget<T>::allows_direct(double most_seconds, const Matrix<T>& A) 
     }
     const Communicator& comm = comm_of(A.layout());
     too_large_ = comm.any(comm.rank() == 0 && !direct::has_room(costs_.bytes_of(*estimate_) / memory_doubt));
-    const FillEstimate hoped{estimate_->flops / flops_doubt, estimate_->entries / entries_doubt};
+    // The estimate gets the benefit of the doubt only if an analysis in vain would cost little.
+    const FillEstimate hoped =
+        8 * costs_.analysis() < most_seconds
+            ? FillEstimate{estimate_->flops / flops_doubt, estimate_->entries / entries_doubt}
+            : *estimate_;
     if (too_large_ || costs_.analysis() + costs_.factorization(hoped) > most_seconds) return false;
   }
   if (!lu_) lu_ = analyse_lu(A);

@@ -117,8 +117,9 @@ class Planner {
   void add(const Json& method, const Json& preconditioner, std::string reason, const Price& price) {
     const double step = price.step * costs_.pass();
     const double seconds = price.setup * costs_.setup_pass() + costs_.solves() * price.iterations * step;
-    // Few iterations are predicted well, while the direct solver's analysis may be made in vain.
-    const bool reliable = price.iterations < 50;
+    // Few iterations on an elliptic problem are predicted well, while the direct solver's analysis may be
+    // made in vain.
+    const bool reliable = price.iterations < 50 && structure_.is_elliptic();
     // For one solve with an M-matrix, no direct solver repays even the estimate of its fill.
     if (!(reliable && structure_.is_like_m_matrix() && costs_.solves() == 1))
       add_direct(found_ + ", and a direct solver is predicted to be the quickest",
@@ -161,7 +162,11 @@ class Planner {
                                                        : "convection and diffusion";
     // Either the coarse levels miss the rotations, or recovering them costs nearly as much.
     const bool lacks_modes = in_blocks && !structure_.has_near_null_space;
-    const double missing_modes = lacks_modes ? 2.5 : 1;
+    // A plate or a shell has more unknowns at a node than its mesh has dimensions, and they are not
+    // recovered.
+    constexpr double fewest_neighbours_in_3d = 10;
+    const int dimensions = entries_ / rows_ / structure_.block_size < fewest_neighbours_in_3d ? 2 : 3;
+    const double missing_modes = !lacks_modes ? 1 : structure_.block_size > dimensions ? 6 : 2.5;
     const double iterations =
         missing_modes * std::max(10 * structure_.patches.conditioning, definite_ ? 30.0 : 10.0);
     if (structure_.gradient != Structure::Gradient::none) return;

@@ -4,11 +4,14 @@
 
 #include "comm/where.hpp"
 #include "core/parallel.hpp"
+#include "exec/cpu/levels.hpp"
 
 namespace linden {
 namespace {
 
-constexpr double core_bandwidth = 12e9, core_flops = 35e9, device_bandwidth = 1e12;
+constexpr double core_bandwidth = 12e9, device_bandwidth = 1e12;
+
+double core_flops() { return simd_levels().front() == "avx512" ? 70e9 : 35e9; }
 
 /// Cores share their memory's bandwidth, and no kernel gives a core less than some tens of kilobytes.
 double streaming_seconds(double bytes, double cores) {
@@ -40,13 +43,13 @@ double CostModel::analysis() const { return 0.9e-6 * rows_ + 20e-9 * entries_; }
 
 double CostModel::factorization(const FillEstimate& factors) const {
   // Assembly and the first touch of its memory cost an entry about as much as a thousand flops.
-  const double work = factors.flops / core_flops + 25e-9 * factors.entries + 0.6e-6 * rows_;
+  const double work = factors.flops / core_flops() + 25e-9 * factors.entries + 0.6e-6 * rows_;
   const double solve = streaming_seconds(4 / sides_ * bytes_of(factors), direct_cores_) + 2 * host_pass_;
   return work / std::pow(direct_cores_, 0.9) + solves_ * solve;
 }
 
 double CostModel::cholesky_flops_in(double seconds) const {
-  return seconds * core_flops * std::pow(direct_cores_, 0.9) / factors_from({1, 0}).flops;
+  return seconds * core_flops() * std::pow(direct_cores_, 0.9) / factors_from({1, 0}).flops;
 }
 
 FillEstimate CostModel::factors_from(const FillEstimate& cholesky) const {

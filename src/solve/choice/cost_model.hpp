@@ -6,7 +6,8 @@
 namespace linden {
 
 /// Times in seconds, on as many nominal cores as the solver has. Only their ratios matter, and no clock is
-/// read. A nominal core streams 12 GB/s and does 35 Gflop/s in a large single-precision GEMM.
+/// read. A nominal core streams 12 GB/s and does 35 Gflop/s in a large single-precision GEMM, or twice that
+/// with AVX-512.
 class CostModel {
  public:
   /// `solves` is the number of right-hand sides to come. Collective.
