@@ -4,8 +4,29 @@
 
 set(LINDEN_DEVICES "auto" CACHE STRING
     "Device back ends to build: a list of cuda, hip and sycl, or auto for those whose driver and compiler are here")
-set(LINDEN_CUDA_ARCHITECTURES "80;90" CACHE STRING "Compute capabilities; later devices use the last one's PTX")
-set(LINDEN_HIP_ARCHITECTURES "gfx90a" CACHE STRING "AMD architectures")
+
+# linden_native_architectures(VARIABLE PATTERN FALLBACK command...): what the command prints of this machine's GPUs.
+function(linden_native_architectures variable pattern fallback)
+  execute_process(COMMAND ${ARGN} OUTPUT_VARIABLE printed RESULT_VARIABLE status ERROR_QUIET TIMEOUT 20)
+  string(REGEX MATCHALL "${pattern}" found "${printed}")
+  string(REPLACE "." "" found "${found}")
+  list(REMOVE_DUPLICATES found)
+  list(SORT found COMPARE NATURAL)
+  if(NOT status EQUAL 0 OR NOT found)
+    set(found "${fallback}")
+  endif()
+  set(${variable} "${found}" PARENT_SCOPE)
+endfunction()
+
+if(NOT DEFINED LINDEN_CUDA_ARCHITECTURES)
+  linden_native_architectures(native "[0-9]+\\.[0-9]" "80;90" nvidia-smi --query-gpu=compute_cap --format=csv,noheader)
+  set(LINDEN_CUDA_ARCHITECTURES "${native}" CACHE STRING "Compute capabilities; later devices use the last one's PTX")
+endif()
+if(NOT DEFINED LINDEN_HIP_ARCHITECTURES)
+  linden_native_architectures(native "gfx[1-9][0-9a-f]+" gfx90a rocm_agent_enumerator)
+  set(LINDEN_HIP_ARCHITECTURES "${native}" CACHE STRING "AMD architectures")
+endif()
+set(LINDEN_CUDA_HOST_COMPILER "${CMAKE_CXX_COMPILER}" CACHE FILEPATH "The C++ compiler that nvcc calls")
 set(LINDEN_DEVICE_DIRECTORY "${PROJECT_BINARY_DIR}/lib/linden")
 
 # Last come the folders that scripts/device-compiler.sh installs into.
@@ -14,10 +35,24 @@ find_program(LINDEN_NVCC nvcc HINTS ENV CUDA_HOME PATHS /usr/local/cuda "${fetch
 find_program(LINDEN_HIPCC hipcc HINTS ENV ROCM_PATH PATHS /opt/rocm PATH_SUFFIXES bin)
 find_program(LINDEN_ICPX icpx PATHS "${fetched}/sycl/bin")
 
-# linden_device_backend(NAME SOURCE file COMPILER variable DRIVER file... FLAGS flag... LINK command...)
+# An nvcc refuses a newer host compiler, and any compiler an architecture that it does not know.
+function(linden_probe_compiler works name extension)
+  set(probe "${CMAKE_CURRENT_BINARY_DIR}/${name}_probe${extension}")
+  file(WRITE "${probe}" "#include <complex>\n#include <span>\n#include <string>\n")
+  execute_process(COMMAND ${ARGN} -std=c++20 -c "${probe}" -o "${probe}.o"
+                  RESULT_VARIABLE status OUTPUT_VARIABLE printed ERROR_VARIABLE printed)
+  if(status EQUAL 0)
+    set(${works} TRUE PARENT_SCOPE)
+  else()
+    set(${works} FALSE PARENT_SCOPE)
+    message(WARNING "The ${name} back end is left out, since its compiler does not work here:\n${printed}")
+  endif()
+endfunction()
+
+# linden_device_backend(NAME SOURCE file COMPILER variable DRIVER file... [LAUNCHER command...] FLAGS flag... LINK command...)
 # The target linden_NAME exists if the compiler does. It is built by default if LINDEN_DEVICES says so.
 function(linden_device_backend name)
-  cmake_parse_arguments(PARSE_ARGV 1 backend "" "SOURCE;COMPILER" "DRIVER;FLAGS;LINK")
+  cmake_parse_arguments(PARSE_ARGV 1 backend "" "SOURCE;COMPILER" "DRIVER;LAUNCHER;FLAGS;LINK")
   set(compiler "${${backend_COMPILER}}")
   if(NOT compiler)
     if(name IN_LIST LINDEN_DEVICES)
@@ -25,20 +60,27 @@ function(linden_device_backend name)
     endif()
     return()
   endif()
+  cmake_path(GET backend_SOURCE EXTENSION extension)
   set(wanted "${LINDEN_DEVICES}")
   foreach(file IN LISTS backend_DRIVER)
-    if(EXISTS "${file}" AND "auto" IN_LIST LINDEN_DEVICES)
-      list(APPEND wanted ${name})
+    if(EXISTS "${file}" AND "auto" IN_LIST LINDEN_DEVICES AND NOT name IN_LIST LINDEN_DEVICES)
+      linden_probe_compiler(works ${name} "${extension}" "${compiler}" ${backend_FLAGS})
+      if(works)
+        list(APPEND wanted ${name})
+      endif()
+      break()
     endif()
   endforeach()
+  if(NOT RANDOM123_INCLUDE_DIR IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
+    list(APPEND backend_FLAGS -isystem "${RANDOM123_INCLUDE_DIR}")
+  endif()
 
-  cmake_path(GET backend_SOURCE EXTENSION extension)
   set(source "${CMAKE_CURRENT_BINARY_DIR}/${name}_kernels${extension}")
   linden_device_source("${source}" "${CMAKE_CURRENT_SOURCE_DIR}/${backend_SOURCE}")
   set(object "${CMAKE_CURRENT_BINARY_DIR}/${name}.o")
   set(library "${LINDEN_DEVICE_DIRECTORY}/liblinden_${name}.so")
   add_custom_command(OUTPUT "${object}"
-    COMMAND "${compiler}" -std=c++20 -O3 -DNDEBUG ${backend_FLAGS}
+    COMMAND ${backend_LAUNCHER} "${compiler}" -std=c++20 -O3 -DNDEBUG ${backend_FLAGS}
             "-I${PROJECT_SOURCE_DIR}/include" "-I${PROJECT_SOURCE_DIR}/src" "-I${PROJECT_SOURCE_DIR}/apps"
             -MD -MF "${object}.d" -c "${source}" -o "${object}"
     DEPENDS "${source}" DEPFILE "${object}.d" COMMENT "Compiling the ${name} back end" VERBATIM)
@@ -67,7 +109,7 @@ if(LINDEN_WARNINGS_AS_ERRORS)
   set(strict -Werror)
 endif()
 
-set(cuda_flags -ccbin "${CMAKE_CXX_COMPILER}" --expt-relaxed-constexpr -Xcompiler=-fPIC,-fvisibility=hidden)
+set(cuda_flags -ccbin "${LINDEN_CUDA_HOST_COMPILER}" --expt-relaxed-constexpr -Xcompiler=-fPIC,-fvisibility=hidden)
 foreach(capability IN LISTS LINDEN_CUDA_ARCHITECTURES)
   list(APPEND cuda_flags -gencode=arch=compute_${capability},code=sm_${capability})
   set(newest ${capability})
@@ -76,8 +118,9 @@ if(strict)
   list(APPEND cuda_flags -Werror=all-warnings)
 endif()
 linden_device_backend(cuda SOURCE cuda/platform.cu COMPILER LINDEN_NVCC DRIVER /dev/nvidiactl /dev/dxg
-  FLAGS ${cuda_flags} -gencode=arch=compute_${newest},code=compute_${newest}
-  LINK "${LINDEN_NVCC}" -ccbin "${CMAKE_CXX_COMPILER}" -arch=sm_${newest} -cudart=static
+  LAUNCHER sh "${PROJECT_SOURCE_DIR}/cmake/keep_ptxas_report.sh" "${PROJECT_BINARY_DIR}/cuda_resources.txt"
+  FLAGS ${cuda_flags} --resource-usage -gencode=arch=compute_${newest},code=compute_${newest}
+  LINK "${LINDEN_NVCC}" -ccbin "${LINDEN_CUDA_HOST_COMPILER}" -arch=sm_${newest} -cudart=static
        -Xlinker=--no-undefined,--exclude-libs,ALL)
 
 list(TRANSFORM LINDEN_HIP_ARCHITECTURES PREPEND --offload-arch= OUTPUT_VARIABLE hip_targets)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Makes build-gpu/linden-gpu-check.tar.gz, which runs the tests and the race with cuSPARSE on a
-# machine that has only Linux, NVIDIA's driver and cuSPARSE. With a GPU here, it also runs them.
+# Makes build-gpu/linden-gpu-check.tar.gz, which runs timings and the tests on a machine that has only
+# Linux, NVIDIA's driver and cuSPARSE. With a GPU here it is then run, and otherwise rehearsed.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -12,12 +12,14 @@ scripts/install-deps.sh build test
 nvcc=$(scripts/device-compiler.sh cuda)
 cmake --preset release -B build-gpu -DLINDEN_BUILD_TESTS=ON -DLINDEN_WARNINGS_AS_ERRORS=ON \
   -DLINDEN_WITH_MPI=OFF -DLINDEN_DEVICES=cuda -DLINDEN_NVCC="$nvcc"
-cmake --build build-gpu --parallel "${JOBS:-$(nproc)}" --target linden linden_tests cusparse_race
+cmake --build build-gpu --parallel "${JOBS:-$(nproc)}" --target linden linden_tests cusparse_race cusparse_stand_in
 
 rm -rf "$bundle"
-mkdir -p "$bundle"/{bin,lib/linden,glibc}
+mkdir -p "$bundle"/{bin,lib/linden,glibc,cases}
 install -s build-gpu/{linden,cusparse_race,tests/linden_tests} "$bundle/bin"
 install -s build-gpu/lib/linden/liblinden_cuda.so "$bundle/lib/linden"
+install -s build-gpu/benchmarks/cusparse/libcusparse_stand_in.so "$bundle/lib"
+cp examples/aquifer/case.json "$bundle/cases/aquifer.json"
 install scripts/gpu-bundle-run.sh "$bundle/run"
 
 # The C library goes apart, since the other machine's own is better if it is new enough. The driver
@@ -42,5 +44,6 @@ echo "$bundle.tar.gz takes $mib MiB. On a CUDA machine: tar -xzf $name.tar.gz &&
 if [[ -e /dev/nvidiactl || -e /dev/dxg ]]; then
   "$bundle/run"
 else
-  echo "There is no NVIDIA GPU here, so nothing was run."
+  echo "There is no NVIDIA GPU here, so the bundle is rehearsed on the processor."
+  scripts/gpu-bundle-rehearse.sh "$bundle.tar.gz"
 fi

@@ -30,6 +30,9 @@ if(TARGET linden_fortran)
 endif()
 
 add_test(NAME layers COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/layers.py")
+add_test(NAME cuda_kernels_stay_in_registers
+  COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/exec/cuda_resources.py" "${PROJECT_BINARY_DIR}/cuda_resources.txt")
+set_tests_properties(cuda_kernels_stay_in_registers PROPERTIES SKIP_RETURN_CODE 77)
 add_subdirectory(released)
 
 foreach(level avx2 avx512)

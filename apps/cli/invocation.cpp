@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "cli/configuration.hpp"
+#include "comm/executor_choice.hpp"
 #include "comm/where.hpp"
 #include "core/fail.hpp"
 #include "exec/executor.hpp"
@@ -74,6 +75,7 @@ void Invocation::describe_machine(const Layout& layout, Json& json, Summary& sum
   summary.add("machine",
               fmt::format("{} ({}), {} of {}", backend.name, backend.detail,
                           counted(context_.ranks(), "rank"), counted(context_.threads(), "thread")));
+  if (const std::string& why = why_no_gpu(context_); !why.empty()) summary.add("GPU", "passed over: " + why);
 }
 
 std::string counted(std::int64_t count, std::string_view noun) {

@@ -10,6 +10,7 @@
 #include "core/fail.hpp"
 #include "core/out_of_memory.hpp"
 #include "core/trace.hpp"
+#include "exec/device_fault.hpp"
 #include "linden/cancellation.hpp"
 
 namespace linden {
@@ -135,6 +136,8 @@ void Communicator::together(const std::function<void()>& work) const {
     report = std::string("b") + error.what();
   } catch (const Cancelled& error) {
     report = std::string("c") + error.what();
+  } catch (const DeviceFault& error) {
+    report = std::string("f") + error.what();
   } catch (const ResourceError& error) {
     report = std::string("r") + error.what();
   } catch (const std::bad_alloc&) {
@@ -149,6 +152,7 @@ void Communicator::together(const std::function<void()>& work) const {
   if (report[0] == 'i') throw InputError(message);
   if (report[0] == 'b') throw Breakdown(message);
   if (report[0] == 'c') throw Cancelled(message);
+  if (report[0] == 'f') throw DeviceFault(message);
   if (report[0] == 'r') throw ResourceError(message);
   throw Error(message);
 }

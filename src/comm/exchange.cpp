@@ -19,7 +19,9 @@ Exchange<T>::Exchange(std::shared_ptr<const Halo> halo)
   shared_ = share(executor, halo_->shared(), halo_);
   packed_ = Array<T>(executor, shared_.size());
   ghosts_ = Array<T>(executor, halo_->size());
-  if (executor.is_host() || (comm.exchange().buffers != Buffers::staged && comm.reaches(executor.name()))) {
+  const Buffers buffers = comm.exchange().buffers;
+  if (executor.is_host() || buffers == Buffers::device ||
+      (buffers != Buffers::staged && comm.reaches(executor.name()))) {
     channel_ = halo_->open(packed_.data(), ghosts_.data(), sizeof(T));
   } else {
     outgoing_ = Array<T>(executor, packed_.size(), Memory::pinned);
@@ -68,10 +70,9 @@ Layout with_exchange(const Layout& layout, const ExchangeOptions& options) {
   const Executor& executor = executor_of(layout);
   if (comm.size() == 1) return layout;
   comm.together([&] {
-    if (options.buffers == Buffers::device && !executor.is_host() && !comm.reaches(executor.name())) {
-      fail<ResourceError>("exchange.buffers is device, but this MPI does not say that it can reach {} memory",
-                          executor.name());
-    }
+    // A real device's memory is handed over on the caller's word, since not every MPI says that it takes it.
+    if (options.buffers == Buffers::device && executor.name() == "emulated" && !comm.reaches(executor.name()))
+      fail<ResourceError>("exchange.buffers is device, but no MPI can reach emulated memory");
   });
   const bool nccl = options.reductions == ExchangeOptions::Reductions::nccl;
   return layout_on(executor,

@@ -3,24 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "comm/mpi_devices.hpp"
 #include "comm/placement.hpp"
-#include "linden/error.hpp"
+#include "core/fail.hpp"
 
 namespace linden {
-namespace {
-
-/// Whether the action went without a ResourceError: `auto` passes over what the machine lacks.
-template <class Action>
-bool succeeds(const Action& action) {
-  try {
-    action();
-  } catch (const ResourceError&) {
-    return false;
-  }
-  return true;
-}
-
-}  // namespace
 
 ExecutorChoice::ExecutorChoice(const Communicator& comm, const Communicator& node, std::string_view backend,
                                std::vector<DeviceSource> candidates)
@@ -38,33 +25,69 @@ ExecutorChoice::ExecutorChoice(const Communicator& comm, const Communicator& nod
     comm.together([&] {
       if (device >= 0) usual_ = device_source(backend).open(device);
     });
+    finalize_mpi_before_runtimes();
   } else if (comm.all(backend == "auto" && !candidates.empty())) {
     untried_ = std::move(candidates);
   }
 }
 
 int ExecutorChoice::place(const std::vector<gpu::DeviceInfo>& devices) const {
-  return place_ranks(node_.all_gather(view_devices(devices)))[node_.rank()];
+  const int near = place_ranks(node_.all_gather(view_devices(devices)))[node_.rank()];
+  const auto current = std::ranges::find_if(devices, &gpu::DeviceInfo::is_current);
+  return current == devices.end() ? near : static_cast<int>(current - devices.begin());
 }
 
 const Executor& ExecutorChoice::for_rows(GlobalIndex rows) {
-  if (rows / comm_.size() < least_rows_for_a_gpu) return *usual_;
-  if (!untried_.empty()) try_gpus(std::exchange(untried_, {}));
-  return gpu_ ? *gpu_ : *usual_;
+  const GlobalIndex share = rows / comm_.size();
+  passed_over_.clear();
+  if (share < least_rows_for_a_gpu) {
+    if (gpu_ || !untried_.empty())
+      passed_over_ = fmt::format("a rank has under {} rows", least_rows_for_a_gpu);
+    return *usual_;
+  }
+  try {
+    if (!untried_.empty()) open_gpu(std::exchange(untried_, {}));
+  } catch (const ResourceError& error) {
+    gpu_.reset();
+    no_gpu_ = error.what();
+  }
+  passed_over_ = no_gpu_;
+  if (!gpu_) return *usual_;
+  constexpr double gib = 1 << 30;
+  const double bytes = least_bytes_per_row * static_cast<double>(share);
+  if (bytes <= gpu_bytes_) return *gpu_;
+  passed_over_ = fmt::format("a rank needs at least {:.1f} GiB of its memory, and has {:.1f}", bytes / gib,
+                             gpu_bytes_ / gib);
+  return *usual_;
 }
 
-void ExecutorChoice::try_gpus(const std::vector<DeviceSource>& candidates) {
+void ExecutorChoice::open_gpu(const std::vector<DeviceSource>& candidates) {
   std::vector<gpu::DeviceInfo> devices;
-  const auto source = std::ranges::find_if(candidates, [&](const DeviceSource& candidate) {
-    return succeeds([&] { devices = candidate.devices(); }) && devices.front().is_gpu;
+  const DeviceSource* source = nullptr;
+  comm_.together([&] {
+    std::string cause;
+    for (const DeviceSource& candidate : candidates) {
+      try {
+        devices = candidate.devices();
+        if (!devices.front().is_gpu) fail<ResourceError>("{} is no GPU", devices.front().name);
+        source = &candidate;
+        return;
+      } catch (const ResourceError& error) {
+        cause = error.what();
+      }
+    }
+    throw ResourceError(cause);
   });
-  if (!comm_.all(source != candidates.end())) return;
   const int device = place(devices);
   // A launcher may show each rank only its own device, so numbers do not tell who shares one.
   const std::string& address = devices[device].pci_address;
   const std::size_t identity = address.empty() ? device : std::hash<std::string>()(address);
-  if (comm_.any(std::ranges::count(node_.all_gather(identity), identity) > most_ranks_for_a_gpu)) return;
-  if (!comm_.all(succeeds([&] { gpu_ = source->open(device); }))) gpu_.reset();
+  const auto sharers = std::ranges::count(node_.all_gather(identity), identity);
+  if (comm_.any(sharers > most_ranks_for_a_gpu))
+    fail<ResourceError>("more than {} ranks would share one", most_ranks_for_a_gpu);
+  gpu_bytes_ = comm_.min(static_cast<double>(devices[device].memory_bytes) / static_cast<double>(sharers));
+  comm_.together([&] { gpu_ = source->open(device); });
+  finalize_mpi_before_runtimes();
 }
 
 }  // namespace linden

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "comm/communicator.hpp"
 #include "exec/devices.hpp"
+#include "linden/context.hpp"
 
 namespace linden {
 
@@ -15,22 +17,33 @@ class ExecutorChoice {
   /// Below this, starting a device and waiting for it would cost more than it saves. An estimate.
   static constexpr GlobalIndex least_rows_for_a_gpu = 250'000;
   static constexpr int most_ranks_for_a_gpu = 4;
+  /// What a 7-point stencil takes, with its multigrid levels and vectors; most systems take more.
+  static constexpr double least_bytes_per_row = 250;
 
   /// `node` is this rank's part of `comm.split_by_node()`. Collective; ranks may give different names.
   ExecutorChoice(const Communicator& comm, const Communicator& node, std::string_view backend,
                  std::vector<DeviceSource> candidates = likely_device_sources());
 
-  /// With "auto", a GPU if every rank has one and enough rows. Collective, since the first large
-  /// system is what starts the GPUs.
+  /// With "auto", a GPU if every rank has one, with enough rows and room for them. Collective, since the
+  /// first large system is what starts the GPUs.
   const Executor& for_rows(GlobalIndex rows);
+  /// Why the last such call passed a GPU over; empty if it did not, or if the machine has none.
+  const std::string& passed_over() const { return passed_over_; }
 
  private:
+  /// The device that this thread already works on, or else a near one. Collective.
   int place(const std::vector<gpu::DeviceInfo>& devices) const;
-  void try_gpus(const std::vector<DeviceSource>& candidates);
+  /// Throws a ResourceError on every rank unless all can have one.
+  void open_gpu(const std::vector<DeviceSource>& candidates);
 
   Communicator comm_, node_;
   std::optional<Executor> usual_, gpu_;
   std::vector<DeviceSource> untried_;
+  double gpu_bytes_ = 0;  ///< The least that a rank has.
+  std::string no_gpu_, passed_over_;
 };
+
+/// `ExecutorChoice::passed_over`, for a context's.
+const std::string& why_no_gpu(const Context& context);
 
 }  // namespace linden

@@ -10,6 +10,7 @@
 #include "comm/communicator.hpp"
 #include "comm/fortran_handle.hpp"
 #include "comm/launcher.hpp"
+#include "comm/mpi_devices.hpp"
 #include "comm/polling.hpp"
 #include "comm/where.hpp"
 #include "core/fail.hpp"
@@ -278,15 +279,7 @@ class MpiTransport final : public Transport {
     return std::make_unique<NonblockingChannel>(comm_, std::move(sends), std::move(receives));
   }
 
-  // Open MPI and MPICH answer through extensions, which older versions lack.
-  bool reaches(std::string_view backend) const override {
-    const auto says_yes = [](const char* name) {
-      int (*query)() = nullptr;
-      return SharedLibrary{""}.find(name, query) && query() == 1;
-    };
-    if (backend == "cuda") return says_yes("MPIX_Query_cuda_support");
-    return backend == "hip" && (says_yes("MPIX_Query_rocm_support") || says_yes("MPIX_Query_hip_support"));
-  }
+  bool reaches(std::string_view backend) const override { return mpi_is_gpu_aware(backend); }
 
   std::unique_ptr<Transport> split(int colour) const override {
     MPI_Comm part = MPI_COMM_NULL;
@@ -340,12 +333,17 @@ void require_running_mpi() {
   if (!mpi_is_running()) fail("a context on a communicator must be made between MPI_Init and MPI_Finalize");
 }
 
+bool started_here = false;
+
+void finalize() {
+  if (!aborting && !finalized()) MPI_Finalize();
+}
+
 void start_mpi() {
   int provided = MPI_THREAD_SINGLE;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
-  std::atexit([] {
-    if (!aborting && !finalized()) MPI_Finalize();
-  });
+  started_here = true;
+  std::atexit(finalize);
   if (provided < MPI_THREAD_FUNNELED)
     fail<ResourceError>("this MPI allows no threads; Linden needs MPI_THREAD_FUNNELED");
 }
@@ -363,6 +361,30 @@ std::shared_ptr<const Transport> duplicate(MPI_Comm comm) {
 
 }  // namespace
 
+// Open MPI before 5 and MPICH before 4 say only how they were built, or assert, so they are not asked.
+bool mpi_is_gpu_aware([[maybe_unused]] std::string_view backend) {
+#if defined(MPIX_GPU_SUPPORT_CUDA) && defined(MPIX_GPU_SUPPORT_HIP)
+  if (backend != "cuda" && backend != "hip") return false;
+  int supported = 0;
+  MPIX_GPU_query_support(backend == "cuda" ? MPIX_GPU_SUPPORT_CUDA : MPIX_GPU_SUPPORT_HIP, &supported);
+  return supported != 0;
+#elif defined(CRAY_MPICH_VERSION)
+  const char* enabled = std::getenv("MPICH_GPU_SUPPORT_ENABLED");
+  return (backend == "cuda" || backend == "hip") && enabled && std::string_view(enabled) == "1";
+#elif defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION >= 5
+  int (*query)() = nullptr;
+  const char* name = backend == "cuda" ? "MPIX_Query_cuda_support" : "MPIX_Query_rocm_support";
+  return (backend == "cuda" || backend == "hip") && SharedLibrary{""}.find(name, query) && query() == 1;
+#else
+  return false;
+#endif
+}
+
+// Exit handlers run in the reverse of their order.
+void finalize_mpi_before_runtimes() {
+  if (started_here) std::atexit(finalize);
+}
+
 bool mpi_is_running() {
   int started = 0;
   MPI_Initialized(&started);
@@ -370,14 +392,12 @@ bool mpi_is_running() {
 }
 
 std::shared_ptr<const Transport> mpi_world() {
-  static bool started_here = false;
   const JobLauncher launcher = JobLauncher::find();
   int running = 0;
   MPI_Initialized(&running);
   if (!running) {
     if (!launcher.present) return nullptr;  // A lone MPI_Init costs half a second.
     start_mpi();
-    started_here = true;
   }
   std::shared_ptr<const Transport> world = duplicate(MPI_COMM_WORLD);
   if (started_here) launcher.require_joined(world->size());

@@ -56,10 +56,13 @@ Nccl::Nccl(const Communicator& comm, Executor executor) : executor_(std::move(ex
     }
     const Library& library = nccl();
     if (comm.rank() == 0) library.check(library.new_identity(&identity), "start");
-    // NCCL takes the thread's current device, which any call of the driver sets.
-    gpu::driver_of(executor_.backend()).free_bytes();
   });
-  const int status = nccl().join(&group_, comm.size(), comm.all_gather(identity).front(), comm.rank());
+  const Library::Identity first = comm.all_gather(identity).front();
+  int status = 0;
+  // NCCL takes the thread's current device.
+  gpu::driver_of(executor_.backend()).as_current([&] {
+    status = nccl().join(&group_, comm.size(), first, comm.rank());
+  });
   comm.together([&] { nccl().check(status, "connect the ranks"); });
 }
 

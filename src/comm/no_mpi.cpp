@@ -3,12 +3,14 @@
 #include "comm/communicator.hpp"
 #include "comm/fortran_handle.hpp"
 #include "comm/launcher.hpp"
+#include "comm/mpi_devices.hpp"
 #include "comm/transport.hpp"
 #include "core/fail.hpp"
 
 namespace linden {
 
 bool mpi_is_running() { return false; }
+void finalize_mpi_before_runtimes() {}
 
 std::shared_ptr<const Transport> mpi_world() {
   // Each copy would otherwise do all the work, and write the same files.

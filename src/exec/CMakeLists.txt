@@ -1,5 +1,7 @@
 linden_folder(exec USES linden_core EXCLUDE "^sycl/")
 target_link_libraries(linden_exec PRIVATE ${CMAKE_DL_LIBS})
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+target_include_directories(linden_settings SYSTEM INTERFACE "${RANDOM123_INCLUDE_DIR}")
 include(LindenKernels)
 include(LindenDevices)
 
@@ -27,7 +29,3 @@ foreach(level IN LISTS levels)
     OPTIONS ${optimised} -ffp-contract=fast -fno-trapping-math ${flags_${level}})
 endforeach()
 set(LINDEN_SIMD_LEVELS ${levels} PARENT_SCOPE)
-
-# Headers only. Device compilers are called directly, so they must find it by themselves.
-find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
-target_include_directories(linden_settings SYSTEM INTERFACE "${RANDOM123_INCLUDE_DIR}")

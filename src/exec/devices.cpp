@@ -65,6 +65,13 @@ bool has_kernel_driver(std::string_view name) {
 
 }  // namespace
 
+void require_device_memory(const Executor& executor, const void* pointer, std::string_view what) {
+  if (executor.is_host() || !pointer) return;
+  const std::string found = gpu::driver_of(executor.backend()).unreachable(pointer);
+  if (!found.empty())
+    fail("{} must be in the {} device's memory, but is in {}", what, executor.name(), found);
+}
+
 bool is_device_backend(std::string_view name) { return std::ranges::count(device_backends, name) > 0; }
 
 DeviceSource device_source(std::string_view name) {

@@ -21,6 +21,9 @@ struct DeviceSource {
   std::function<Executor(int device)> open;
 };
 
+/// Throws an InputError about `what` unless a device's kernels can use a caller's `pointer`.
+void require_device_memory(const Executor& executor, const void* pointer, std::string_view what);
+
 bool is_device_backend(std::string_view name);
 /// `name` is one of `device_backends`.
 DeviceSource device_source(std::string_view name);

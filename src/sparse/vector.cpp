@@ -3,6 +3,7 @@
 #include "comm/communicator.hpp"
 #include "comm/where.hpp"
 #include "core/fail.hpp"
+#include "exec/devices.hpp"
 #include "sparse/vector_math.hpp"
 
 namespace linden {
@@ -49,6 +50,7 @@ template <class T>
 Vector<T> Vector<T>::view(const Layout& layout, T* data, int columns, Offset stride) {
   if (columns < 1) fail("a vector needs at least one column, not {}", columns);
   if (!data && layout.owned() > 0) fail("a view of {} rows needs memory, not a null pointer", layout.owned());
+  if (layout.owned() > 0) require_device_memory(executor_of(layout), data, "a viewed array");
   if (stride == 0) stride = layout.owned();
   if (stride < layout.owned())
     fail("a stride of {} makes columns of {} rows overlap", stride, layout.owned());

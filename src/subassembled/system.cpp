@@ -3,6 +3,7 @@
 
 #include "comm/where.hpp"
 #include "core/fail.hpp"
+#include "exec/devices.hpp"
 #include "solve/config/ginkgo.hpp"
 #include "solve/config/options.hpp"
 #include "solve/interface/matrix_free.hpp"
@@ -131,6 +132,8 @@ class SubassembledSystem<T>::State {
       for (const auto& [name, vector] : {std::pair{in_name, in}, {out_name, out}}) {
         if (vector.size() != size())
           fail("{} has {} entries, but there are {} local unknowns", name, vector.size(), size());
+        if (options_.device_vectors && !vector.empty())
+          require_device_memory(executor(), vector.data(), name);
       }
       if (overlap(in, out)) fail("{} and {} must not share memory", in_name, out_name);
     });

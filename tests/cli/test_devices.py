@@ -44,6 +44,16 @@ class Devices(CommandTest):
         small = os.environ | {"LINDEN_EMULATED_MIB": "4"}
         self.assert_refused(words, "out of device memory", "needed", "of 4.0 MiB free", status=3, env=small)
 
+    def test_a_solve_counts_its_traffic_with_the_device(self):
+        words = ["solve", "stencil:5:40", "--set", "method=cg", "--set", "preconditioner=jacobi"]
+        self.assertNotIn("device", self.json(*words, "--backend", "cpu"))
+        report = self.json(*words, "--backend", "emulated")
+        counts, steps = report["device"], report["iterations"]
+        self.assertTrue(4 * steps <= counts["launches"] < 4 * steps + 60, counts)
+        self.assertTrue(steps <= counts["waits"] < steps + 60, counts)
+        self.assertGreaterEqual(counts["bytes_to_device"], 12 * report["nonzeros"])
+        self.assertLess(counts["bytes_to_host"], counts["bytes_to_device"])
+
     def test_the_emulators_settings_are_checked(self):
         words = ["solve", "stencil:5:9", "--backend", "emulated"]
         for name, value in (("LANES", "48"), ("LANES", "wide"), ("MIB", "-1")):

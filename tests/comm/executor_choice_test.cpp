@@ -71,11 +71,16 @@ struct Machine {
   bool is_gpu = true, opens = true;
   int asked = 0, opened = -1;
 
+  bool last_is_current = false;
+
   DeviceSource source() {
     return {.devices =
                 [this] {
                   ++asked;
-                  return std::vector(world().size(), gpu::DeviceInfo{.is_gpu = is_gpu});
+                  std::vector devices(world().size() + 1,
+                                      gpu::DeviceInfo{.memory_bytes = 1 << 30, .is_gpu = is_gpu});
+                  devices.back().is_current = last_is_current;
+                  return devices;
                 },
             .open =
                 [this](int device) {
@@ -113,6 +118,28 @@ TEST(ExecutorChoice, AutoKeepsToTheProcessorUnlessEveryRankHasAGpu) {
   EXPECT_EQ(choose("auto", {processor.source()}).for_rows(large()).name(), "cpu");
   EXPECT_EQ(choose("auto", std::vector(last_rank() ? 0 : 1, fine.source())).for_rows(large()).name(), "cpu");
   EXPECT_EQ(choose("cpu", {fine.source()}).for_rows(large()).name(), "cpu");
+}
+
+TEST(ExecutorChoice, AutoSaysWhyItPassesAGpuOver) {
+  Machine machine, busy{.opens = !last_rank()};
+  const auto why = [](Machine& on, GlobalIndex rows) {
+    ExecutorChoice choice = choose("auto", {on.source()});
+    const bool on_host = choice.for_rows(rows).is_host();
+    EXPECT_EQ(on_host, !choice.passed_over().empty());
+    return choice.passed_over();
+  };
+  EXPECT_EQ(why(machine, large()), "");
+  EXPECT_EQ(why(machine, 10), "a rank has under 250000 rows");
+  EXPECT_EQ(why(machine, 40 * large()), "a rank needs at least 2.3 GiB of its memory, and has 1.0");
+  EXPECT_EQ(why(busy, large()), "the device is busy");
+}
+
+TEST(ExecutorChoice, TakesTheDeviceThatTheCallerWorksOn) {
+  Machine machine{.last_is_current = true};
+  choose("auto", {machine.source()}).for_rows(large());
+  if (world().size() <= ExecutorChoice::most_ranks_for_a_gpu) {
+    EXPECT_EQ(machine.opened, world().size());
+  }
 }
 
 TEST(ExecutorChoice, OneRanksFailureReachesAll) {

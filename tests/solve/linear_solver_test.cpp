@@ -1,5 +1,7 @@
 // LinearSolver: a caller's own components, transposed solves, options for one call, updates and panels.
 
+#include "exec/device_fault.hpp"
+#include "exec/emulated/emulator.hpp"
 #include "solve/direct/mumps_library.hpp"
 #include "solve/interface/matrix_free.hpp"
 #include "solve/preconditioning.hpp"
@@ -342,6 +344,43 @@ TEST(Registry, RefusesLindensNamesAndAnUnregisteredScalar) {
   EXPECT_TRUE(refuses([] { make_preconditioner<float>("mine"); }, {"\"mine\"", "scalar"}));
   register_preconditioner<double>("mine", {});
   EXPECT_TRUE(refuses([] { make_preconditioner<double>("mine"); }, {"\"mine\""}));
+}
+
+TEST(CallersDevice, AnArrayThatKernelsCannotReachIsRefusedByName) {
+  const Layout layout = layout_on(executor_named("emulated"), world(), 4);
+  std::vector<double> on_host(4);
+  EXPECT_TRUE(
+      refuses([&] { Vector<double>::view(layout, on_host.data()); }, {"emulated device", "host memory"}));
+  Vector<double> elsewhere(layout_on(emulated::make_executor(), world(), 4));
+  EXPECT_TRUE(refuses([&] { Vector<double>::view(layout, elsewhere.data()); }, {"another device"}));
+}
+
+TEST(CallersDevice, TheStreamIsWaitedForBeforeEachCallback) {
+  const Executor device = emulated::make_executor();
+  struct Watching final : Preconditioner<double> {
+    explicit Watching(Executor on) : device(std::move(on)) {}
+    void apply(const Vector<double>& r, Vector<double>& z) const override {
+      last_calls.push_back(emulated::activity(device).trace.back());
+      z.copy_from(r);
+    }
+    void build(const LinearSystem<double>& /*system*/, Reuse /*reuse*/) override {}
+    Executor device;
+    mutable std::vector<std::string> last_calls;
+  };
+  const Entries A = diffusion({.nx = 12});
+  const auto M = std::make_shared<Watching>(device);
+  LinearSolver<double> solver(spread<double>(device, A), Json::object({{"method", "gmres"}}), M);
+  emulated::set_tracing(device, true);
+  checked_solve(solver, A);
+  ASSERT_GT(M->last_calls.size(), 5);
+  for (const std::string& call : M->last_calls) EXPECT_EQ(call, "wait");
+}
+
+TEST(CallersDevice, AFaultIsNotTakenForALackOfMemory) {
+  const auto work = [] {
+    if (world().rank() == world().size() - 1) throw DeviceFault("an illegal address");
+  };
+  EXPECT_TRUE(refuses<DeviceFault>([&] { world().together(work); }, {"illegal address"}));
 }
 
 }  // namespace linden::test

@@ -5,6 +5,7 @@
 #include "cli/progress.hpp"
 #include "comm/where.hpp"
 #include "core/fail.hpp"
+#include "exec/gpu/device_backend.hpp"
 #include "linden/io.hpp"
 #include "linden/linear_solver.hpp"
 #include "solve/config/options.hpp"
@@ -25,6 +26,21 @@ void require_single_range(const Layout& layout, const io::Entries& entries) {
           entries.origin, j + 1, largest);
     }
   }
+}
+
+/// Over all ranks, if any has a device. Collective.
+void describe_traffic(const Layout& layout, Json& json) {
+  if (!comm_of(layout).any(layout.on_device())) return;
+  std::array<std::int64_t, 4> counts{};
+  if (layout.on_device()) {
+    const gpu::Traffic& own = gpu::traffic_of(executor_of(layout).backend());
+    counts = {own.launches, own.waits, own.bytes_to_device, own.bytes_to_host};
+  }
+  comm_of(layout).all_reduce<std::int64_t>(counts, Combine::sum);
+  json.set("device", Json::object({{"launches", counts[0]},
+                                   {"waits", counts[1]},
+                                   {"bytes_to_device", counts[2]},
+                                   {"bytes_to_host", counts[3]}}));
 }
 
 class Solve final : public Command {
@@ -159,6 +175,7 @@ class Solve final : public Command {
         .add("method", result.method)
         .add("because", result.reason);
     invocation.describe_machine(A.layout(), json, summary);
+    describe_traffic(A.layout(), json);
     summary
         .add("time", fmt::format("read {}, set-up {}, solve {}", duration(seconds[0]), duration(seconds[1]),
                                  duration(seconds[2])))

@@ -45,24 +45,26 @@ void check(int status, std::string_view action) {
 DeviceGemm::DeviceGemm(Executor stream) : stream_(std::move(stream)) {
   if (stream_.name() != "cuda" || !Cublas::get().loaded) return;
   gpu::Driver& driver = gpu::driver_of(stream_.backend());
-  driver.make_current();
-  void* handle = nullptr;
-  check(Cublas::get().create(&handle), "start");
-  cublas_ = {handle, Cublas::get().destroy};
-  check(Cublas::get().set_stream(handle, driver.native_stream()), "take a stream");
+  driver.as_current([&] {
+    void* handle = nullptr;
+    check(Cublas::get().create(&handle), "start");
+    cublas_ = {handle, Cublas::get().destroy};
+    check(Cublas::get().set_stream(handle, driver.native_stream()), "take a stream");
+  });
 }
 
 void DeviceGemm::launch(const AnyGemmArgs& args) const {
   with_type(args.scalar, [&]<class T>(T /*zero*/) {
     if (!cublas_) return stream_.map(1, kernels::TiledGemm<T>{args.as<T>()});
-    gpu::driver_of(stream_.backend()).make_current();
     alignas(16) const T minus_one = -1;
     alignas(16) const T one = 1;
     // BLAS is column-major and so sees the transposes: it computes Cᵀ -= Bᵀ Aᵀ.
-    check(Cublas::get().gemm[static_cast<int>(args.scalar)](
-              cublas_.get(), Cublas::not_transposed, Cublas::not_transposed, args.n, args.m, args.k,
-              &minus_one, args.b, args.b_stride, args.a, args.a_stride, &one, args.c, args.c_stride),
-          "multiply");
+    gpu::driver_of(stream_.backend()).as_current([&] {
+      check(Cublas::get().gemm[static_cast<int>(args.scalar)](
+                cublas_.get(), Cublas::not_transposed, Cublas::not_transposed, args.n, args.m, args.k,
+                &minus_one, args.b, args.b_stride, args.a, args.a_stride, &one, args.c, args.c_stride),
+            "multiply");
+    });
   });
 }
 

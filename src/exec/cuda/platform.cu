@@ -1,6 +1,7 @@
 // The `cuda` back end: every kernel, compiled for NVIDIA's GPUs.
 
 #include <cuda_runtime.h>
+#include <dlfcn.h>
 
 #include <string>
 
@@ -13,6 +14,30 @@ namespace {
 struct Vendor {
   static constexpr const char* name = "cuda";
   using Properties = cudaDeviceProp;
+  using PointerAttributes = cudaPointerAttributes;
+
+  // The runtime cannot tell that a thread has no device yet, and would start device 0 to restore it. So the
+  // driver is asked for the thread's context. With none to restore, Linden's stays, as a GPU-aware MPI needs
+  // one.
+  using Current = void*;
+  template <class Function>
+  static Function* from_driver(const char* name) {
+    static void* const driver = dlopen("libcuda.so.1", RTLD_NOW);
+    return driver ? reinterpret_cast<Function*>(dlsym(driver, name)) : nullptr;
+  }
+  static Current current() {
+    static const auto get = from_driver<int(Current*)>("cuCtxGetCurrent");
+    Current context = nullptr;
+    return get && get(&context) == 0 ? context : nullptr;
+  }
+  static void restore(Current context) {
+    static const auto set = from_driver<int(Current)>("cuCtxSetCurrent");
+    if (context && set) set(context);
+  }
+  static int callers_device() {
+    int device = -1;
+    return current() && cudaGetDevice(&device) == cudaSuccess ? device : -1;
+  }
 
   __device__ static int group_size() { return 32; }
   __device__ static int shuffle(int word, int lane) { return __shfl_sync(0xffffffff, word, lane); }

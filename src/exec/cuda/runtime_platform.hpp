@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <string>
 
+#include "exec/device_fault.hpp"
 #include "exec/gpu/launchers.hpp"
-#include "linden/error.hpp"
 
 namespace linden::gpu {
 namespace {
@@ -51,9 +51,24 @@ std::string explain(RuntimeStatus status) {
 }
 
 void check(RuntimeStatus status, const char* action) {
-  if (status != RUNTIME(Success))
-    throw ResourceError(std::string(Vendor::name) + " failed to " + action + ": " + explain(status));
+  if (status == RUNTIME(Success)) return;
+  const std::string message = std::string(Vendor::name) + " failed to " + action + ": " + explain(status);
+  if (status == RUNTIME(ErrorMemoryAllocation)) throw ResourceError(message);
+  throw DeviceFault(message);
 }
+
+/// Makes a device the thread's current one while it lives. That belongs to the caller, whose own runtime
+/// shares it with Linden's.
+class Selection {
+ public:
+  explicit Selection(int device) { check(RUNTIME(SetDevice)(device), "open a device"); }
+  Selection(const Selection&) = delete;
+  Selection& operator=(const Selection&) = delete;
+  ~Selection() { Vendor::restore(callers_); }
+
+ private:
+  Vendor::Current callers_ = Vendor::current();
+};
 
 Vendor::Properties properties_of(int device) {
   Vendor::Properties properties{};
@@ -81,8 +96,9 @@ class RuntimeDevice final : public Driver {
     const auto properties = properties_of(device);
     info_ = describe(device, properties);
     multiprocessors_ = properties.multiProcessorCount;
+    reaches_host_ = properties.pageableMemoryAccess != 0;
     Vendor::require_code_for(properties);
-    select();
+    const Selection selection(device_);
     check(RUNTIME(StreamCreateWithFlags)(&stream_, RUNTIME(StreamNonBlocking)), "make a stream");
     check(RUNTIME(EventCreateWithFlags)(&event_, RUNTIME(EventDisableTiming)), "make an event");
   }
@@ -97,7 +113,7 @@ class RuntimeDevice final : public Driver {
   void add_kernels(KernelTable& table) override { gpu::add_kernels(table); }
 
   void* reserve(std::size_t bytes, Memory memory) override {
-    select();
+    const Selection selection(device_);
     void* block = nullptr;
     const RuntimeStatus status =
         memory == Memory::device ? RUNTIME(Malloc)(&block, bytes) : Vendor::allocate_pinned(&block, bytes);
@@ -114,26 +130,42 @@ class RuntimeDevice final : public Driver {
   }
 
   std::size_t free_bytes() override {
-    select();
+    const Selection selection(device_);
     std::size_t available = 0, total = 0;
     check(RUNTIME(MemGetInfo)(&available, &total), "measure its free memory");
     return available;
   }
 
   bool lock_pages(void* memory, std::size_t bytes) override {
-    select();
+    const Selection selection(device_);
     const bool locked =
         RUNTIME(HostRegister)(memory, bytes, RUNTIME(HostRegisterPortable)) == RUNTIME(Success);
     if (!locked) static_cast<void>(RUNTIME(GetLastError)());
     return locked;
   }
   void unlock_pages(void* memory) noexcept override { static_cast<void>(RUNTIME(HostUnregister)(memory)); }
-  void make_current() override { select(); }
+  void as_current(const std::function<void()>& work) override {
+    const Selection selection(device_);
+    work();
+  }
+
+  std::string unreachable(const void* pointer) override {
+    const Selection selection(device_);
+    Vendor::PointerAttributes found{};
+    if (RUNTIME(PointerGetAttributes)(&found, pointer) != RUNTIME(Success)) {
+      static_cast<void>(RUNTIME(GetLastError)());
+      found = {};
+    }
+    if (found.devicePointer && !found.hostPointer && found.device != device_)
+      return "the memory of device " + std::to_string(found.device) + ", while Linden works on device " +
+             std::to_string(device_);
+    return found.devicePointer || reaches_host_ ? "" : "host memory";
+  }
 
   void* native_stream() override { return stream_; }
 
   void copy(void* to, const void* from, std::size_t bytes, Direction direction) override {
-    select();
+    const Selection selection(device_);
     const auto kind = direction == Direction::to_device ? RUNTIME(MemcpyHostToDevice)
                       : direction == Direction::to_host ? RUNTIME(MemcpyDeviceToHost)
                                                         : RUNTIME(MemcpyDeviceToDevice);
@@ -142,7 +174,7 @@ class RuntimeDevice final : public Driver {
 
   void synchronize() override { check(RUNTIME(StreamSynchronize)(stream_), "finish its work"); }
   void record_event() override {
-    select();
+    const Selection selection(device_);
     check(RUNTIME(EventRecord)(event_, stream_), "record an event");
   }
   void wait_for_event() override { check(RUNTIME(EventSynchronize)(event_), "reach an event"); }
@@ -150,7 +182,7 @@ class RuntimeDevice final : public Driver {
   template <class Program>
   int resident_blocks() {
     static const int on_each = [&] {
-      select();
+      const Selection selection(device_);
       int blocks = 0;
       check(RUNTIME(OccupancyMaxActiveBlocksPerMultiprocessor)(&blocks, run_program<Program>,
                                                                Thread::block_size, 0),
@@ -162,7 +194,7 @@ class RuntimeDevice final : public Driver {
 
   template <class Program>
   void launch(Program program, int blocks) {
-    select();
+    const Selection selection(device_);
     void* arguments[] = {&program};
     check(RUNTIME(LaunchKernel)(reinterpret_cast<const void*>(&run_program<Program>), dim3(blocks),
                                 dim3(Thread::block_size), arguments, 0, stream_),
@@ -170,10 +202,8 @@ class RuntimeDevice final : public Driver {
   }
 
  private:
-  /// The current device belongs to the thread, and the caller's own code may have changed it.
-  void select() const { check(RUNTIME(SetDevice)(device_), "open a device"); }
-
   int device_, multiprocessors_ = 0;
+  bool reaches_host_ = false;  ///< Kernels may use any of its memory, as on Grace Hopper.
   DeviceInfo info_;
   RUNTIME(Stream_t) stream_ = nullptr;
   RUNTIME(Event_t) event_ = nullptr;
@@ -189,6 +219,8 @@ struct RuntimePlatform final : Platform {
     }
     std::vector<DeviceInfo> found;
     for (int device = 0; device < count; ++device) found.push_back(describe(device, properties_of(device)));
+    if (const int current = Vendor::callers_device(); current >= 0 && current < count)
+      found[current].is_current = true;
     return found;
   }
 

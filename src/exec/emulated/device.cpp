@@ -64,6 +64,12 @@ void Device::free(void* block, Memory /*memory*/) noexcept {
   memory_.free(block);
 }
 
+std::string Device::unreachable(const void* pointer) {
+  const std::lock_guard lock(mutex_);
+  if (memory_.translate(pointer, 1) || !memory_.pinned_block(pointer).empty()) return "";
+  return AddressSpace::on_device(pointer) ? "another device's memory, or in released memory" : "host memory";
+}
+
 std::size_t Device::free_bytes() {
   const std::lock_guard lock(mutex_);
   return memory_.free_bytes();

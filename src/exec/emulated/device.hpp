@@ -34,6 +34,7 @@ class Device final : public gpu::Driver {
   std::size_t free_bytes() override;
   void note_lent(void* block, std::size_t bytes, Memory memory) override;
   void note_returned(void* block, Memory memory) override;
+  std::string unreachable(const void* pointer) override;
   void copy(void* to, const void* from, std::size_t bytes, Direction direction) override;
   void synchronize() override;
   void record_event() override;

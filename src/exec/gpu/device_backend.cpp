@@ -55,4 +55,21 @@ void DeviceBackend::release(void* block, std::size_t bytes, Memory memory) noexc
   pool(memory).give_back(block, bytes);
 }
 
+void DeviceBackend::copy(void* to, const void* from, std::size_t bytes, Direction direction) {
+  driver_->copy(to, from, bytes, direction);
+  if (direction == Direction::within) return;
+  (direction == Direction::to_device ? traffic_.bytes_to_device : traffic_.bytes_to_host) +=
+      static_cast<std::int64_t>(bytes);
+}
+
+void DeviceBackend::synchronize() {
+  ++traffic_.waits;
+  driver_->synchronize();
+}
+
+void DeviceBackend::wait_for_event() {
+  ++traffic_.waits;
+  driver_->wait_for_event();
+}
+
 }  // namespace linden::gpu

@@ -3,6 +3,7 @@
 // What a device back end implements. It may live in a shared library that another compiler built,
 // so it can call nothing of Linden's but what headers define.
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -18,6 +19,7 @@ struct DeviceInfo {
   int group_size = 32;       ///< The lanes that shuffle with each other.
   int resident_threads = 0;  ///< How many threads fill the device.
   bool is_gpu = true;        ///< SYCL also offers processors.
+  bool is_current = false;   ///< The calling thread already works on it.
 };
 
 /// One device and one stream on it. Copies, events and waits are those of Backend.
@@ -40,8 +42,11 @@ class Driver {
   /// Copies work without that, so a refusal is only returned. `unlock_pages` follows a success.
   virtual bool lock_pages(void* /*memory*/, std::size_t /*bytes*/) { return false; }
   virtual void unlock_pages(void* /*memory*/) noexcept {}
-  /// Makes this the calling thread's device, as a vendor's library needs.
-  virtual void make_current() {}
+  /// Runs `work` with this as the calling thread's device, as a vendor's library needs. No call of a driver
+  /// changes a device that the caller has made current.
+  virtual void as_current(const std::function<void()>& work) { work(); }
+  /// What a caller's pointer is, such as "host memory", if kernels cannot use it. Empty if they can, or may.
+  virtual std::string unreachable(const void* /*pointer*/) { return ""; }
 
   /// The stream, for a vendor's library to launch on; null if there is no such thing.
   virtual void* native_stream() { return nullptr; }

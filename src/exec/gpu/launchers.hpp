@@ -27,7 +27,8 @@ void launch_kernel(const void* bytes, const Launch& launch) {
   constexpr bool cooperative = kernels::Cooperative<Kernel>;
   using Body = std::conditional_t<cooperative, Kernel, EachItem<Kernel>>;
   using Result = typename Body::Result;
-  const auto& backend = static_cast<const DeviceBackend&>(*launch.backend);
+  auto& backend = static_cast<DeviceBackend&>(*launch.backend);
+  ++backend.traffic().launches;
   auto& device = static_cast<Device&>(backend.driver());
   if constexpr (std::is_void_v<Result>) {
     constexpr Offset most_blocks = Offset{1} << 22;  // Keeps a thread's number within 30 bits.

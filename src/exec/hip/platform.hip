@@ -20,6 +20,16 @@ namespace {
 struct Vendor {
   static constexpr const char* name = "hip";
   using Properties = hipDeviceProp_t;
+  using PointerAttributes = hipPointerAttribute_t;
+
+  using Current = int;
+  static Current current() {
+    int device = 0;
+    return hipGetDevice(&device) == hipSuccess ? device : 0;
+  }
+  static void restore(Current device) { static_cast<void>(hipSetDevice(device)); }
+  /// Device 0 is also that of a thread that has chosen none.
+  static int callers_device() { return current() > 0 ? current() : -1; }
 
   __device__ static int group_size() { return warpSize; }
   __device__ static int shuffle(int word, int lane) { return __shfl(word, lane); }

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <string>
 
+#include "exec/device_fault.hpp"
 #include "exec/gpu/launchers.hpp"
 #include "linden/error.hpp"
 
@@ -48,7 +49,7 @@ auto checked(const char* what, const Action& action) {
   try {
     return action();
   } catch (const sycl::exception& error) {
-    throw ResourceError(std::string("sycl failed to ") + what + ": " + error.what());
+    throw DeviceFault(std::string("sycl failed to ") + what + ": " + error.what());
   }
 }
 

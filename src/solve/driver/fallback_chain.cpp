@@ -2,6 +2,7 @@
 
 #include "core/fail.hpp"
 #include "core/trace.hpp"
+#include "exec/device_fault.hpp"
 #include "solve/driver/time_limit.hpp"
 #include "solve/interface/guard.hpp"
 #include "solve/interface/log.hpp"
@@ -115,6 +116,8 @@ void FallbackChain<T>::set_up(std::size_t index) {
       solver_ = std::make_unique<CandidateSolver<T>>(candidate, std::move(M), *system_,
                                                      is_auto(choice_.options.method));
       break;
+    } catch (const DeviceFault&) {
+      throw;
     } catch (const ResourceError& error) {
       // On several ranks, the others may be waiting for this one and cannot be called back.
       if (current_ + 1 == plan_->candidates.size() || comm_of(system_->layout()).size() > 1) throw;

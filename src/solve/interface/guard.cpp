@@ -99,6 +99,7 @@ void apply_guarded(const Operator<T>& op, Product product, const std::string& cu
   const bool finite = run_guarded(comm, culprit, [&] {
     // The caller's code gets a view, since it may assign a whole new vector to its argument.
     Vector<T> result = Vector<T>::view(y.layout(), y.data(), y.columns(), y.stride());
+    y.layout().synchronize();  // The caller's kernels run on another stream.
     (op.*product)(x, result);
     require_layout("its result", result.layout(), y.layout());
     y.copy_from(result);

@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# gpu-bundle-rehearse.sh BUNDLE.tar.gz: runs the bundle on the `cpu` back end, in a root that has only a shell, a
+# few of coreutils and their libraries. A library that the bundle lacks then shows, though this machine has it.
+set -euo pipefail
+
+root=$(mktemp -d)
+trap 'rm -rf --one-file-system "$root"' EXIT
+mkdir "$root"/{bin,dev,proc,sys,tmp}
+for tool in sh cat date dirname env mkdir nproc rm seq tail timeout; do
+  cp -L "$(type -P $tool)" "$root/bin"
+done
+ldd "$root"/bin/* | awk '$2 == "=>" {print $3} $1 ~ /^\/.*ld-linux/ {print $1}' | sort -u | xargs cp -L --parents -t "$root"
+tar -C "$root/tmp" -xzf "$1"
+
+# The mounts end with the namespace.
+# shellcheck disable=SC2016
+unshare --map-root-user --mount sh -c '
+  for folder in dev proc sys; do mount --rbind /$folder "$0/$folder" || exit; done
+  exec env -i PATH=/bin "$(command -v chroot || echo /usr/sbin/chroot)" "$0" /tmp/linden-gpu-check/run --backend cpu --logs /tmp/logs
+' "$root"
