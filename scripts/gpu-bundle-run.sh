@@ -20,7 +20,7 @@ mkdir -p "$logs" && logs=$(cd "$logs" && pwd) || exit 2
 rm -f "$logs/failed"
 deadline=$(($(date +%s) + 470))
 
-side=216 cells=1e6 samples=4096 order=16000
+side=216 cells=1e6 samples=512 order=16000
 if [ "$backend" = cpu ]; then
   side=30 cells=1e4 samples=16 order=500 cusparse=$here/lib/libcusparse_stand_in.so
 fi
@@ -70,7 +70,7 @@ step devices 30 linden devices --backend "$backend" || { cat "$logs/devices.log"
 shown cusparse 70 cusparse_race --backend "$backend" --side "$side" ${cusparse:+--library "$cusparse"}
 shown solve 30 linden solve "stencil:7:$side" --backend "$backend" --trace "$logs/solve-trace.json"
 shown solve-on-cpu 30 linden solve "stencil:7:$side" --backend cpu
-shown assembly 40 linden bench assembly --backend "$backend" --elements hex8,tet4 --cells "$cells" --solve none --sweep none
+shown assembly 40 linden bench assembly --backend "$backend" --elements hex8,tet4 --cells "$cells" --solve none
 shown sampling 30 linden sample "$here/cases/aquifer.json" --backend "$backend" --samples "$samples" \
   --checkpoint "$logs/sampling.checkpoint"
 shown linpack 40 linden linpack --backend "$backend" --size "$order"

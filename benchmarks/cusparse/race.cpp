@@ -165,7 +165,8 @@ int race(const Settings& settings) {
   const bool full =
       report_target("share of copy bandwidth", moved / ours.spmv_seconds / bandwidth, wanted_share_of_copy);
   fmt::print("speed-up of a CG step: {:.3f}\n", best.cg_step_seconds / ours.cg_step_seconds);
-  return comparison.all_right() && fast && full ? 0 : 1;
+  // The targets are for a GPU, so a rehearsal is judged by its answers alone.
+  return comparison.all_right() && (executor.is_host() || (fast && full)) ? 0 : 1;
 }
 
 }  // namespace

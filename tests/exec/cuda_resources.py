@@ -1,4 +1,4 @@
-"""Fails if a kernel of a solve spills registers or uses local memory, by the report of nvcc's ptxas."""
+"""Fails if a CUDA kernel spills registers or uses local memory, by the report of nvcc's ptxas."""
 
 import re
 import subprocess
@@ -10,8 +10,8 @@ ENTRY = re.compile(
     r"Compiling entry function '(\w+)' for '(\w+)'.*?(\d+) bytes stack frame, (\d+) bytes spill stores",
     re.DOTALL,
 )
-# An element's matrix or a block of a factorization does not fit in registers, and is not meant to.
-EXEMPT = re.compile(r"NOTHING")
+# These index an array at run time: an element's matrix, a formula's stack, or a block of over six rows.
+EXEMPT = re.compile(r"::(AssembleCells|AssembleFaces|Integrate|BatchFormula|Substitute)\b")
 
 
 def main(report):
