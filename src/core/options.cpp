@@ -65,7 +65,10 @@ void OptionReader::operator()(std::string_view key, std::vector<int>& values, Bo
 
 void OptionReader::operator()(std::string_view key, Json& component, Resolver resolve,
                               std::string_view help) {
-  const JsonEntry given = declare(key, component, "a name, or an object with type and options", help);
+  const char* wanted = component.type() == Json::Type::array
+                           ? "a list, each a name or an object with type and options"
+                           : "a name, or an object with type and options";
+  const JsonEntry given = declare(key, component, wanted, help);
   component = resolve(given.is_written() ? given.json() : component, given.path());
   record(key, component);
 }

@@ -409,7 +409,8 @@ TEST(Structure, SetsABorderAside) {
 
 TEST(Structure, SplitsDisconnectedPartsOnlyIfTheyAreUnlike) {
   const Entries solid = truss(12).A, heat = diffusion({.nx = 25, .ny = 25, .nz = 24});
-  for (const Entries& alike : {side_by_side(solid, solid), side_by_side(heat, heat), solid})
+  for (const Entries& alike :
+       {side_by_side(solid, solid), side_by_side(solid, truss(8).A), side_by_side(heat, heat), solid})
     EXPECT_FALSE(consistent_solve(alike).method.ends_with("parts")) << alike.rows;
   EXPECT_EQ(consistent_solve(side_by_side(heat, solid)).method, "cg + parts");
 

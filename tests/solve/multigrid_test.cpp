@@ -313,5 +313,19 @@ TEST_P(MultigridCycle, UnevenNewValuesRedoOnlyTheCoarseMatrices) {
   }
 }
 
+TEST(MultigridUpdate, MakesNewProlongatorsWhenAReactionMoves) {
+  const auto reacting = [](int third) {
+    Entries A = diffusion({.nx = 60, .ny = 60});
+    for (GlobalIndex row = 1200 * third; row < 1200 * (third + 1); ++row) A.add(row, row, 30);
+    return A;
+  };
+  LinearSolver<double> solver(spread<double>(cpu(), reacting(0)), Json::parse(multigrid()));
+  for (const int third : {1, 2, 0}) {
+    solver.update(distribute<double>(cpu(), reacting(third)));
+    const std::string reason = checked_solve(solver, reacting(third)).reason;
+    EXPECT_EQ(reason.find("earlier values"), std::string::npos) << reason;
+  }
+}
+
 }  // namespace
 }  // namespace linden::test

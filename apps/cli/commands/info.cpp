@@ -37,6 +37,9 @@ void describe_square(const LinearSystem<T>& given, const SolverOptions& options,
       .set("dominant_rows", found.dominant_rows)
       .set("structure", structure)
       .set("method", candidate.name());
+  Json warnings = Json::array();
+  for (const std::string& warning : system.warnings()) warnings.append(warning);
+  json.set("warnings", warnings);
   constexpr double badly_scaled = 1e8;
   summary.add("symmetry", describe_symmetry(symmetric, is_complex<T> && is_symmetric(A, true), found))
       .add("diagonal",
@@ -48,7 +51,7 @@ void describe_square(const LinearSystem<T>& given, const SolverOptions& options,
                : fmt::format(
                      "the rows' 1-norms run from {:.3g} to {:.3g}{}", found.smallest_row, found.largest_row,
                      found.largest_row > badly_scaled * found.smallest_row ? ", which is badly scaled" : ""))
-      .add("hints", fmt::format("{}", fmt::join(system.warnings(), "; ")))
+      .add("warning", fmt::format("{}", fmt::join(system.warnings(), "; ")))
       .add("presolve", system.presolved())
       .add("structure", structure)
       .add("solver", candidate.name() + (candidate.reason.empty() ? "" : " first, as " + candidate.reason));

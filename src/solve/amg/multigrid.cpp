@@ -1,3 +1,4 @@
+#include <atomic>
 #include <limits>
 
 #include "comm/where.hpp"
@@ -42,6 +43,38 @@ Growth growth_of(const HostVector<T>& before, const HostVector<T>& now, const Co
   });
   return {comm.min(std::ranges::min(lows)), comm.max(std::ranges::max(highs))};
 }
+
+/// What a matrix's prolongators depend on, row by row: its size, and how far its diagonal outweighs the rest.
+template <class T>
+class RowProfile {
+ public:
+  explicit RowProfile(const MatrixData<T>& A) : diagonal_(diagonal(A.owned)), dominance_(A.owned.rows()) {
+    for_each_row(A.owned.offsets(), [&](LocalIndex row) {
+      double sum = 0;
+      for (const Csr<T>* block : {&A.owned, &A.ghost}) {
+        for (Offset k = block->begin(row); k < block->end(row); ++k) sum += std::abs(block->value(k));
+      }
+      dominance_[row] = sum > 0 ? static_cast<float>(std::abs(diagonal_[row]) / sum) : 0;
+    });
+  }
+
+  /// Whether the prolongators for this suit `now`. A row whose diagonal dominates has no part in them.
+  /// Collective.
+  bool serves(const RowProfile& now, const Communicator& comm) const {
+    constexpr float most_change = 0.05F;
+    std::atomic<bool> alike = true;
+    parallel_for(std::ssize(dominance_), [&](Offset row) {
+      if (std::abs(now.dominance_[row] - dominance_[row]) > most_change &&
+          alike.load(std::memory_order_relaxed))
+        alike = false;
+    });
+    return comm.all(alike) && growth_of(diagonal_, now.diagonal_, comm).is_within(spread_for_prolongators);
+  }
+
+ private:
+  HostVector<T> diagonal_;
+  HostVector<float> dominance_;
+};
 
 /// One cycle of algebraic multigrid (AMG).
 template <class T>
@@ -111,15 +144,14 @@ class Multigrid final : public Preconditioner<T> {
     const bool same_kind = reuse == Reuse::pattern && properties.hermitian() == hermitian_;
     kept_ = Kept::nothing;
     if (same_kind) {
-      const HostVector<T> now = diagonal(data_of(system.matrix()).owned);
+      const MatrixData<T>& A = data_of(system.matrix());
       const Communicator& comm = comm_of(system.layout());
-      const Growth growth = growth_of(diagonal_, now, comm);
+      const Growth growth = growth_of(diagonal_, diagonal(A.owned), comm);
       if (with_setup([&](auto& setup) { return try_refresh(setup, system, growth); })) {
         kept_ = Kept::coarse_levels;
         return;
       }
-      if (prolongators_ && growth_of(prolongators_diagonal_, now, comm).is_within(spread_for_prolongators))
-        kept_ = Kept::prolongators;
+      if (prolongators_ && profile_->serves(RowProfile(A), comm)) kept_ = Kept::prolongators;
     }
     full_.reset();
     single_.reset();
@@ -138,7 +170,7 @@ class Multigrid final : public Preconditioner<T> {
     if (!kept->can_rewind(comm_of(system.layout()))) return;
     kept->rewind();
     prolongators_ = std::move(kept);
-    prolongators_diagonal_ = diagonal_;
+    profile_.emplace(data_of(system.matrix()));
   }
 
   void set_up_levels(const LinearSystem<T>& system, Coarsening<T>& coarsening) {
@@ -206,7 +238,7 @@ class Multigrid final : public Preconditioner<T> {
   mutable std::optional<MultigridSetup<T, LowPrecision<T>>> single_;
   HostVector<T> diagonal_;  ///< Of the matrix that the coarse levels were built from.
   std::unique_ptr<KeptProlongators<T>> prolongators_;  ///< May be null.
-  HostVector<T> prolongators_diagonal_;                ///< Of the matrix that they were built from.
+  std::optional<RowProfile<T>> profile_;               ///< Of the matrix that they were built from.
   bool hermitian_ = false;
   Kept kept_ = Kept::nothing;
 };

@@ -13,6 +13,8 @@ class CandidateBudget {
  public:
   CandidateBudget(const CostModel& costs, int block_size) : costs_(costs), block_size_(block_size) {}
 
+  /// Collective.
+  bool allows(const Candidate& candidate, const LinearSystem<T>& system);
   /// The first candidate from `index` on that it allows; the last always is. Collective.
   std::size_t first_allowed(std::span<const Candidate> candidates, std::size_t index,
                             const LinearSystem<T>& system);
@@ -21,6 +23,9 @@ class CandidateBudget {
   /// The candidate's preconditioner, not set up. A direct solver keeps the analysis that priced it.
   std::unique_ptr<Preconditioner<T>> make_preconditioner(const Candidate& candidate);
 
+  /// What the direct solver's analysis found; it must have been allowed.
+  const LuCost& direct_cost() const { return lu_.value().cost; }
+
   void note_failure(const Candidate& candidate, std::string_view message);
   /// For a search that starts again.
   void forget_failures() { direct_failed_ = indefinite_ = false; }
@@ -28,7 +33,6 @@ class CandidateBudget {
   std::string shortage() const;
 
  private:
-  bool allows(const Candidate& candidate, const LinearSystem<T>& system);
   bool allows_direct(double most_seconds, const Matrix<T>& A);
   /// What the direct solver would take from here; infinite if it is not known or not possible.
   double direct_seconds() const;

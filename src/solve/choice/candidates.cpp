@@ -133,6 +133,7 @@ class Planner {
          .bytes = price.bytes_per_entry * entries_,
          .step_seconds = step,
          .seconds = seconds,
+         .iterations = price.iterations,
          .needs_definite = type_of(method) == "cg"});
   }
 

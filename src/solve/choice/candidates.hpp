@@ -17,6 +17,7 @@ struct Candidate {
   double bytes = 0;          ///< Roughly what its set-up needs, over all ranks.
   double step_seconds = 0;   ///< Of one iteration, by the CostModel; 0 if it was not priced.
   double seconds = 0;        ///< Of the set-up and all the solves, likewise.
+  double iterations = 0;     ///< Likewise.
   bool needs_definite = false;
   /// For a sparse direct solver that `auto` picked: it is passed over if it would take longer.
   std::optional<double> most_seconds;

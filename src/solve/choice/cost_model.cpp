@@ -44,8 +44,11 @@ double CostModel::analysis() const { return 0.9e-6 * rows_ + 20e-9 * entries_; }
 double CostModel::factorization(const FillEstimate& factors) const {
   // Assembly and the first touch of its memory cost an entry about as much as a thousand flops.
   const double work = factors.flops / core_flops() + 25e-9 * factors.entries + 0.6e-6 * rows_;
-  const double solve = streaming_seconds(4 / sides_ * bytes_of(factors), direct_cores_) + 2 * host_pass_;
-  return work / std::pow(direct_cores_, 0.9) + solves_ * solve;
+  return work / std::pow(direct_cores_, 0.9) + solves_ * substitution(factors);
+}
+
+double CostModel::substitution(const FillEstimate& factors) const {
+  return streaming_seconds(4 / sides_ * bytes_of(factors), direct_cores_) + 2 * host_pass_;
 }
 
 double CostModel::cholesky_flops_in(double seconds) const {

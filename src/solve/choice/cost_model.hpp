@@ -23,6 +23,8 @@ class CostModel {
   double analysis() const;
   /// Its factorization and solves. `factors` counts both triangles of an LU factorization, and real flops.
   double factorization(const FillEstimate& factors) const;
+  /// One solve with those factors, and its residual.
+  double substitution(const FillEstimate& factors) const;
   /// From a Cholesky factorization's size to that of the factorization that the matrix needs.
   FillEstimate factors_from(const FillEstimate& cholesky) const;
   /// The flops of the Cholesky factorization whose counterpart takes this long in arithmetic alone.

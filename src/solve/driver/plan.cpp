@@ -18,7 +18,8 @@ Plan<T>::Plan(const PreparedSystem<T>& system, const SolverOptions& options, con
   if (!is_auto(options.preconditioner) || !is_auto(options.method) || !options.presolve ||
       !structure.has_matrix || system.layout().global() <= most_rows_without_a_choice)
     return;
-  const Candidate by_parts{.method = "gmres", .preconditioner = "parts", .by_parts = true};
+  // Until it is filled in, it bears the name of what a time limit could stop meanwhile.
+  const Candidate by_parts{.method = "gmres", .preconditioner = "lu", .by_parts = true};
   candidates.insert(std::ranges::find_if(candidates, &Candidate::is_iteration) + 1, by_parts);
   // The search for parts would add a tenth to multigrid's time on an M-matrix, so there it awaits a failure.
   if (!structure.is_like_m_matrix()) candidates.insert(candidates.begin(), by_parts);
@@ -34,11 +35,13 @@ std::size_t Plan<T>::next(std::size_t index, const PreparedSystem<T>& system) {
 
 template <class T>
 bool Plan<T>::split(std::size_t index, const LinearSystem<T>& system) {
-  const Candidate& iteration = *std::ranges::find_if(candidates, &Candidate::is_iteration);
   const bool has_failed = index > 0;
-  std::optional<Candidate> found = candidate_for_parts(system, structure, iteration, has_failed, options_);
-  if (!found || (has_failed && found->preconditioner.dump() == candidates.front().preconditioner.dump()))
-    return false;
+  std::optional<Candidate> found = candidate_for_parts(system, structure, candidates, has_failed, options_);
+  if (!found) return false;
+  const Candidate& first = candidates.front();
+  const bool is_a_repeat = has_failed && first.by_parts && !first.reason.empty() &&
+                           first.preconditioner.dump() == found->preconditioner.dump();
+  if (is_a_repeat || !budget.allows(*found, system)) return false;
   candidates[index] = std::move(*found);
   return true;
 }

@@ -22,7 +22,8 @@ class Plan {
   CandidateBudget<T> budget;
 
  private:
-  /// Fills in the candidate for disconnected parts at `index`; false if it has nothing new to offer.
+  /// Fills in the candidate for disconnected parts at `index`; false if it has nothing new to offer, or is
+  /// not allowed.
   bool split(std::size_t index, const LinearSystem<T>& system);
 
   SolverOptions options_;
