@@ -75,7 +75,8 @@ void Invocation::describe_machine(const Layout& layout, Json& json, Summary& sum
   summary.add("machine",
               fmt::format("{} ({}), {} of {}", backend.name, backend.detail,
                           counted(context_.ranks(), "rank"), counted(context_.threads(), "thread")));
-  if (const std::string& why = why_no_gpu(context_); !why.empty()) summary.add("GPU", "passed over: " + why);
+  if (const std::string why = why_no_gpu(context_, layout.global()); !why.empty() && !layout.on_device())
+    summary.add("GPU", "passed over: " + why);
 }
 
 std::string counted(std::int64_t count, std::string_view noun) {

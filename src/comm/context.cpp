@@ -120,8 +120,8 @@ const Json& Context::options() const { return state_->options; }
 std::ostream& Context::out() const { return rank() == 0 ? std::cout : state_->discard; }
 const Communicator& comm_of(const Context& context) { return Internals::state_of(context).comm; }
 
-const std::string& why_no_gpu(const Context& context) {
-  return Internals::state_of(context).executors.passed_over();
+std::string why_no_gpu(const Context& context, GlobalIndex rows) {
+  return Internals::state_of(context).executors.passed_over(rows);
 }
 
 const Executor& executor_for(const Context& context, GlobalIndex rows) {

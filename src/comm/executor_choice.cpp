@@ -38,27 +38,25 @@ int ExecutorChoice::place(const std::vector<gpu::DeviceInfo>& devices) const {
 }
 
 const Executor& ExecutorChoice::for_rows(GlobalIndex rows) {
-  const GlobalIndex share = rows / comm_.size();
-  passed_over_.clear();
-  if (share < least_rows_for_a_gpu) {
-    if (gpu_ || !untried_.empty())
-      passed_over_ = fmt::format("a rank has under {} rows", least_rows_for_a_gpu);
-    return *usual_;
-  }
+  if (rows / comm_.size() < least_rows_for_a_gpu) return *usual_;
   try {
     if (!untried_.empty()) open_gpu(std::exchange(untried_, {}));
   } catch (const ResourceError& error) {
     gpu_.reset();
     no_gpu_ = error.what();
   }
-  passed_over_ = no_gpu_;
-  if (!gpu_) return *usual_;
+  return gpu_ && passed_over(rows).empty() ? *gpu_ : *usual_;
+}
+
+std::string ExecutorChoice::passed_over(GlobalIndex rows) const {
+  if (!gpu_ && untried_.empty()) return no_gpu_;
+  const GlobalIndex share = rows / comm_.size();
+  if (share < least_rows_for_a_gpu) return fmt::format("a rank has under {} rows", least_rows_for_a_gpu);
   constexpr double gib = 1 << 30;
   const double bytes = least_bytes_per_row * static_cast<double>(share);
-  if (bytes <= gpu_bytes_) return *gpu_;
-  passed_over_ = fmt::format("a rank needs at least {:.1f} GiB of its memory, and has {:.1f}", bytes / gib,
-                             gpu_bytes_ / gib);
-  return *usual_;
+  if (!gpu_ || bytes <= gpu_bytes_) return "";
+  return fmt::format("a rank needs at least {:.1f} GiB of its memory, and has {:.1f}", bytes / gib,
+                     gpu_bytes_ / gib);
 }
 
 void ExecutorChoice::open_gpu(const std::vector<DeviceSource>& candidates) {

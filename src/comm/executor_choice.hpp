@@ -27,8 +27,8 @@ class ExecutorChoice {
   /// With "auto", a GPU if every rank has one, with enough rows and room for them. Collective, since the
   /// first large system is what starts the GPUs.
   const Executor& for_rows(GlobalIndex rows);
-  /// Why the last such call passed a GPU over; empty if it did not, or if the machine has none.
-  const std::string& passed_over() const { return passed_over_; }
+  /// Why that call passed a GPU over; empty if it did not, or if the machine has none.
+  std::string passed_over(GlobalIndex rows) const;
 
  private:
   /// The device that this thread already works on, or else a near one. Collective.
@@ -40,10 +40,10 @@ class ExecutorChoice {
   std::optional<Executor> usual_, gpu_;
   std::vector<DeviceSource> untried_;
   double gpu_bytes_ = 0;  ///< The least that a rank has.
-  std::string no_gpu_, passed_over_;
+  std::string no_gpu_;    ///< Why none could be opened.
 };
 
 /// `ExecutorChoice::passed_over`, for a context's.
-const std::string& why_no_gpu(const Context& context);
+std::string why_no_gpu(const Context& context, GlobalIndex rows);
 
 }  // namespace linden

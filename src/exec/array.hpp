@@ -20,6 +20,10 @@ class Array {
   Array(const Executor& executor, std::size_t size, Memory memory = Memory::device)
       : Array(std::static_pointer_cast<T>(executor.allocate(size * sizeof(T), memory)), size) {}
   Array(std::shared_ptr<T> data, std::size_t size) : data_(std::move(data)), size_(size) {}
+  /// From elements that kernels have written.
+  template <class Mutable>
+    requires(std::is_const_v<T> && std::is_same_v<Mutable, Element>)
+  Array(const Array<Mutable>& other) : data_(other.data_), size_(other.size_) {}
 
   T* data() const { return data_.get(); }
   std::size_t size() const { return size_; }
@@ -27,6 +31,8 @@ class Array {
   bool empty() const { return size_ == 0; }
 
  private:
+  friend class Array<const T>;
+
   std::shared_ptr<T> data_;
   std::size_t size_ = 0;
 };

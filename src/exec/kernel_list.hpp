@@ -35,9 +35,14 @@ void add(KernelTable& table, kernels::List<Kernels...> /*list*/ = {}) {
 }
 
 template <template <class> class ListOf>
-void add_for_each_scalar(KernelTable& table) {
+void add_for_each_real(KernelTable& table) {
   add(table, ListOf<double>{});
   add(table, ListOf<float>{});
+}
+
+template <template <class> class ListOf>
+void add_for_each_scalar(KernelTable& table) {
+  add_for_each_real<ListOf>(table);
   add(table, ListOf<kernels::Complex>{});
 }
 

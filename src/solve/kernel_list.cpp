@@ -10,6 +10,8 @@
 #include "solve/batch/kernels/simd.hpp"
 #include "solve/direct/simd/elimination.hpp"
 #include "solve/direct/simd/substitution.hpp"
+#elif defined(LINDEN_GPU)
+#include "solve/amg/device/classical_kernels.hpp"
 #endif
 
 namespace linden::LINDEN_BACKEND {
@@ -26,6 +28,13 @@ void add_solve_kernels(KernelTable& table) {
 #if defined(LINDEN_SIMD_LEVEL)
   add_for_each_scalar<FrontKernels>(table);
   add(table, FrontKernels<ComplexOf<float>>{});
+#elif defined(LINDEN_GPU)
+  add_for_each_real<StrengthKernels>(table);
+  add<InvertRows<double, float>>(table);
+  add(table, Mis2Kernels{});
+  add_for_each_real<AggregationKernels>(table);
+  add(table, PmisKernels{});
+  add_for_each_real<InterpolationKernels>(table);
 #endif
 }
 

@@ -10,8 +10,10 @@
 #include "sparse/spmv/dia/simd.hpp"
 #include "sparse/spmv/sell/simd.hpp"
 #elif defined(LINDEN_GPU)
+#include "sparse/device/csr_kernels.hpp"
 #include "sparse/spmv/coo/gpu_kernels.hpp"
 #include "sparse/spmv/csr/gpu_kernels.hpp"
+#include "sparse/spmv/sell/conversion_kernels.hpp"
 #include "sparse/spmv/sell/gpu_kernels.hpp"
 #endif
 
@@ -33,6 +35,11 @@ void add_sparse_kernels(KernelTable& table) {
   add_for_each_scalar<GpuSellKernels>(table);
   add<CooSegmentedSpmv<double>, CooSegmentedSpmv<float>, CooSegmentedSpmv<Complex>>(table);
   add<JoinPieces<double>, JoinPieces<float>, JoinPieces<Complex>>(table);
+  add(table, PrimitiveKernels{});
+  add_for_each_scalar<PermutationKernels>(table);
+  add<MergeRows<double>, MergeRows<float>>(table);
+  add(table, SlicePlanKernels{});
+  add<FillSlices<double>, FillSlices<float>, FillSlices<Complex>>(table);
 #endif
 }
 

@@ -33,6 +33,12 @@ MatrixOperator<T>::MatrixOperator(std::unique_ptr<SpmvFormat<T>> owned, const Cs
 }
 
 template <class T>
+MatrixOperator<T>::MatrixOperator(std::unique_ptr<SpmvFormat<T>> owned, Layout range, const Layout& domain)
+    : MatrixOperator(std::move(owned), Csr<T>(), empty_halo(domain)) {
+  range_ = std::move(range);
+}
+
+template <class T>
 bool MatrixOperator<T>::refresh(const Matrix<T>& A) {
   const Csr<T>& ghost = data_of(A).ghost;
   // Leaving out the empty rows moved no value.

@@ -17,6 +17,8 @@ class MatrixOperator final : public Operator<T> {
   explicit MatrixOperator(const Matrix<T>& A, const StorageOptions& options = {});
   /// For a square matrix.
   MatrixOperator(std::unique_ptr<SpmvFormat<T>> owned, const Csr<T>& ghost, std::shared_ptr<const Halo> halo);
+  /// For a matrix with no ghost columns.
+  MatrixOperator(std::unique_ptr<SpmvFormat<T>> owned, Layout range, const Layout& domain);
 
   /// Takes new values on the same pattern, in place. After false, it must be built anew.
   bool refresh(const Matrix<T>& A);

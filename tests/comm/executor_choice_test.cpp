@@ -125,8 +125,8 @@ TEST(ExecutorChoice, AutoSaysWhyItPassesAGpuOver) {
   const auto why = [](Machine& on, GlobalIndex rows) {
     ExecutorChoice choice = choose("auto", {on.source()});
     const bool on_host = choice.for_rows(rows).is_host();
-    EXPECT_EQ(on_host, !choice.passed_over().empty());
-    return choice.passed_over();
+    EXPECT_EQ(on_host, !choice.passed_over(rows).empty());
+    return choice.passed_over(rows);
   };
   EXPECT_EQ(why(machine, large()), "");
   EXPECT_EQ(why(machine, 10), "a rank has under 250000 rows");

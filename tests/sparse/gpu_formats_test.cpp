@@ -10,10 +10,7 @@ namespace {
 
 using kernels::Update;
 
-class GpuFormats : public OnEachExecutor {};
-INSTANTIATE_TEST_SUITE_P(, GpuFormats, testing::ValuesIn(device_names()),
-                         [](const auto& instance) { return instance.param; });
-GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(GpuFormats);
+LINDEN_SUITE_ON_EACH_DEVICE(GpuFormats);
 
 constexpr Format formats[] = {Format::automatic, Format::csr, Format::coo, Format::sell};
 

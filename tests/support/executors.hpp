@@ -31,6 +31,11 @@ class OnEachExecutor : public testing::TestWithParam<std::string> {
   using Suite = ::linden::test::OnEachExecutor;                                          \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(::linden::test::executor_names()), \
                            [](const auto& instance) { return instance.param; })
+#define LINDEN_SUITE_ON_EACH_DEVICE(Suite)                                             \
+  using Suite = ::linden::test::OnEachExecutor;                                        \
+  INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(::linden::test::device_names()), \
+                           [](const auto& instance) { return instance.param; });       \
+  GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(Suite)
 // NOLINTEND(bugprone-macro-parentheses)
 
 /// Calls `body(T{})` for each scalar.

@@ -5,6 +5,7 @@
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "solve/amg/coarsening/kept_prolongators.hpp"
+#include "solve/amg/device/levels.hpp"
 #include "solve/amg/registry.hpp"
 #include "solve/amg/setup.hpp"
 #include "solve/config/registry.hpp"
@@ -156,31 +157,37 @@ class Multigrid final : public Preconditioner<T> {
     full_.reset();
     single_.reset();
     diagonal_ = HostVector<T>();
+    // A caller's component may count on the whole communicator.
+    const bool keep_all_ranks = traits_.external;
     if (kept_ == Kept::prolongators) {
       prolongators_->rewind();
-      set_up_levels(system, *prolongators_);
+      set_up_levels(system, *prolongators_, keep_all_ranks);
       return;
     }
     prolongators_.reset();
-    if (reuse == Reuse::nothing) return set_up_levels(system, *make_coarsening(system, options_));
+    if constexpr (!is_complex<T>) {
+      if (device::sets_multigrid_up(system, options_)) return set_up_levels(system, OnDevice{});
+    }
+    if (reuse == Reuse::nothing)
+      return set_up_levels(system, *make_coarsening(system, options_), keep_all_ranks);
 
     // The prolongators take memory, so they are kept only once new values have needed new coarse levels.
     auto kept = std::make_unique<KeptProlongators<T>>(make_coarsening(system, options_));
-    set_up_levels(system, *kept);
+    set_up_levels(system, *kept, keep_all_ranks);
     if (!kept->can_rewind(comm_of(system.layout()))) return;
     kept->rewind();
     prolongators_ = std::move(kept);
     profile_.emplace(data_of(system.matrix()));
   }
 
-  void set_up_levels(const LinearSystem<T>& system, Coarsening<T>& coarsening) {
+  /// `how` are the further arguments of a MultigridSetup.
+  template <class... How>
+  void set_up_levels(const LinearSystem<T>& system, How&&... how) {
     const MatrixProperties& properties = properties_of(system);
-    // A caller's component may count on the whole communicator.
-    const bool keep_all_ranks = traits_.external;
     if (runs_in_single_precision(properties)) {
-      single_.emplace(system, options_, coarsening, keep_all_ranks);
+      single_.emplace(system, options_, std::forward<How>(how)...);
     } else {
-      full_.emplace(system, options_, coarsening, keep_all_ranks);
+      full_.emplace(system, options_, std::forward<How>(how)...);
     }
     hermitian_ = properties.hermitian();
     diagonal_ = diagonal(data_of(system.matrix()).owned);  // Only now, after the peak of memory.

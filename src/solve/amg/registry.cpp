@@ -104,6 +104,10 @@ std::unique_ptr<Coarsening<T>> make_coarsening(const LinearSystem<T>& system,
   return coarsenings::all.at(options.coarsening)->make<T>({system, options});
 }
 
+std::string_view coarsening_name(const MultigridOptions& options) {
+  return coarsenings::all.at(options.coarsening)->name;
+}
+
 const SmootherKind& smoother_kind(std::string_view name, bool hermitian) {
   if (const SmootherKind* kind = find_smoother(name)) return *kind;
   return hermitian ? smoothers::chebyshev : smoothers::l1_jacobi;

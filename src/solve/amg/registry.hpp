@@ -40,6 +40,12 @@ struct MultigridKind {
 using CoarseningKind = MultigridKind<Coarsening, CoarseningInput>;
 using SmootherKind = MultigridKind<Smoother, SmootherInput>;
 
+namespace coarsenings {
+extern const CoarseningKind aggregation, classical;
+}
+
+std::string_view coarsening_name(const MultigridOptions& options);
+
 /// The coarsening that `options` name. Collective.
 template <class T>
 std::unique_ptr<Coarsening<T>> make_coarsening(const LinearSystem<T>& system,

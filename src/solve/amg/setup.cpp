@@ -5,7 +5,9 @@
 #include "solve/amg/active_ranks.hpp"
 #include "solve/amg/coarse_fields.hpp"
 #include "solve/amg/coarsen.hpp"
+#include "solve/amg/coarsening/rules.hpp"
 #include "solve/amg/dense_inverse.hpp"
+#include "solve/amg/device/levels.hpp"
 #include "solve/amg/registry.hpp"
 #include "solve/amg/smoothers/jacobi.hpp"
 #include "solve/amg/smoothers/richardson.hpp"
@@ -79,7 +81,7 @@ void clear_floating_nodes(GalerkinProduct<T>& next, HostVector<T> fine_diagonal,
       double before_cancelling = 0;
       for (Offset k = R.begin(row); k < R.end(row); ++k)
         before_cancelling += std::norm(R.value(k)) * std::abs(fine_diagonal[R.index(k)]);
-      if (!(std::abs(A.at(row, row)) > std::pow(epsilon<T>, 0.7) * before_cancelling))
+      if (!(std::abs(A.at(row, row)) > floating_share<T>() * before_cancelling))
         floating[part].push_back(row);
     }
   });
@@ -144,16 +146,18 @@ class LevelParts {
     RowNorms<T> norms = measure_rows(A);
     HostVector<W> inverse = reciprocals<W>(norms, false);
     const double bound =
-        hermitian ? tighten_bound<W>(norms.gershgorin, *level.A, A.layout, inverse, 8) : norms.gershgorin;
+        hermitian ? tighten_bound<W>(norms.gershgorin, *level.A, A.layout, inverse, lanczos_steps_for_a_level)
+                  : norms.gershgorin;
     if (nested) {
       level.smoother = make_richardson_smoother<W>(A.layout, *level.A, in_precision(nested), options_);
     } else {
-      const SmootherInput<W> input{.layout = A.layout,
-                                   .sweeps = sweeps_for(level),
-                                   .spectral_bound = bound,
-                                   .inverse_diagonal = [&] { return std::move(inverse); },
-                                   .inverse_l1_norms = [&] { return reciprocals<W>(norms, true); },
-                                   .matrix = [&] { return to_matrix<W>(A); }};
+      const SmootherInput<W> input{
+          .layout = A.layout,
+          .sweeps = sweeps_on_level(options_, level.nonzeros, properties_of(system_).nonzeros),
+          .spectral_bound = bound,
+          .inverse_diagonal = [&] { return std::move(inverse); },
+          .inverse_l1_norms = [&] { return reciprocals<W>(norms, true); },
+          .matrix = [&] { return to_matrix<W>(A); }};
       level.smoother = smoother_kind(options_.smoother.text(), hermitian).make(input);
     }
     return {std::move(norms.diagonal), bound};
@@ -168,14 +172,6 @@ class LevelParts {
   }
 
  private:
-  /// On a level that is next to free, more sweeps bring the V-cycle closer to a two-grid method.
-  int sweeps_for(const Level<W>& level) const {
-    constexpr Offset small_share = 12;
-    const bool polynomial = options_.smoother.text() != "gauss_seidel";
-    const bool is_small = small_share * level.nonzeros < properties_of(system_).nonzeros;
-    return options_.sweeps == 0 && polynomial && is_small ? 2 * default_jacobi_sweeps : options_.sweeps;
-  }
-
   const LinearSystem<T>& system_;
   const MultigridOptions& options_;
   StorageOptions storage_;
@@ -328,6 +324,33 @@ MultigridSetup<T, W>::MultigridSetup(const LinearSystem<T>& system, const Multig
   // Only the first rank is sure to have seen every level.
   comm.broadcast(coarsening);
   comm.broadcast(coarse_traits);
+}
+
+template <class T, class W>
+MultigridSetup<T, W>::MultigridSetup(const LinearSystem<T>& system, const MultigridOptions& options,
+                                     OnDevice /*tag*/)
+  requires(!is_complex<T>)
+{
+  device::Levels<T, W> large =
+      device::build_levels(system, options, LevelParts<T, W>(system, options).finest_spmv());
+  if (large.rest) {
+    MultigridOptions for_rest = options;
+    for_rest.max_levels -= static_cast<int>(large.levels.size());
+    for_rest.block_size = 0;
+    for_rest.galerkin = true;
+    const std::unique_ptr<Coarsening<T>> method =
+        large.classical ? coarsenings::classical.make<T>({*large.rest, for_rest})
+                        : make_coarsening(*large.rest, for_rest);
+    SolverLevels<T, W> builder(system, options, *method, nullptr);
+    builder.levels = std::move(large.levels);
+    coarsen(large.rest->matrix(), *method, for_rest, builder);
+    large.levels = std::move(builder.levels);
+  }
+  nested.resize(large.levels.size());
+  coarsening = std::move(large.coarsening);
+  using Cycle = MultigridOptions::Cycle;
+  hierarchy.emplace(std::move(large.levels), options.cycle == Cycle::automatic ? Cycle::v : options.cycle,
+                    properties_of(system).hermitian());
 }
 
 template <class T, class W>

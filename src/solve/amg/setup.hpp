@@ -11,6 +11,8 @@ inline bool suits_single_precision(const MatrixProperties& properties) {
   return properties.smallest_row > 1e-18 && properties.largest_row < 1e18;
 }
 
+struct OnDevice {};
+
 /// What a set-up in T's precision builds, for a cycle in W's.
 template <class T, class W>
 struct MultigridSetup {
@@ -18,6 +20,9 @@ struct MultigridSetup {
   /// Collective.
   MultigridSetup(const LinearSystem<T>& system, const MultigridOptions& options, Coarsening<T>& method,
                  bool keep_all_ranks = false);
+  /// If `device::sets_multigrid_up`.
+  MultigridSetup(const LinearSystem<T>& system, const MultigridOptions& options, OnDevice tag)
+    requires(!is_complex<T>);
   /// Gives the finest level, which has a smoother, the system's new values. Collective.
   void refresh_finest(const LinearSystem<T>& system, const MultigridOptions& options);
 

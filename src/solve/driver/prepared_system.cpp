@@ -233,6 +233,8 @@ SystemData<T> PreparedSystem<T>::renumbered(const Numbering* numbering) const {
   }
   // The formats are the solver's own, since new values overwrite them.
   if (data.A) data.A = data.store(data.A->matrix(), properties_);
+  if (data.A && data.A->is_converted_on_device() && numbering == numbering_.get())
+    data.A->derive_from(data_of(unordered_).A, perm_);
   if (data.P) data.P = data.store(data.P->matrix(), of_P);
   data.outermost = data.A && !data.P;
   return data;

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "sparse/device/csr.hpp"
 #include "sparse/matrix_operator.hpp"
 #include "sparse/properties.hpp"
 
@@ -26,9 +27,18 @@ class StoredMatrix final : public Operator<T> {
   const std::optional<MatrixProperties>& known_properties() const { return properties_; }
 
   /// Products with no checks of their arguments.
-  std::shared_ptr<const MatrixOperator<T>> spmv() const {
-    if (!spmv_) spmv_ = std::make_shared<MatrixOperator<T>>(matrix_, storage_);
-    return spmv_;
+  std::shared_ptr<const MatrixOperator<T>> spmv() const;
+
+  /// The owned block where kernels can read it. On a device, this one copy serves the verdict, the conversion
+  /// to the SpMV format, and multigrid's set-up.
+  const device::Csr<T>& on_device() const;
+  /// Only on one rank, since a ghost block would need the host anyway.
+  bool is_converted_on_device() const;
+  /// Says that the matrix is `origin`'s with its rows and columns in the order `perm`, or in the same if that
+  /// is empty. It is then not uploaded again.
+  void derive_from(std::shared_ptr<const StoredMatrix> origin, Array<const LocalIndex> perm) const {
+    origin_ = std::move(origin);
+    perm_ = std::move(perm);
   }
 
   /// Takes over the SpMV format of a matrix with the same pattern, if it can be refreshed in place.
@@ -53,6 +63,9 @@ class StoredMatrix final : public Operator<T> {
   StorageOptions storage_;
   mutable std::optional<MatrixProperties> properties_;
   mutable std::shared_ptr<MatrixOperator<T>> spmv_;
+  mutable std::optional<device::Csr<T>> on_device_;
+  mutable std::shared_ptr<const StoredMatrix> origin_;
+  mutable Array<const LocalIndex> perm_;
 };
 
 }  // namespace linden

@@ -58,13 +58,19 @@ Vector<T> starting_residual(const Layout& layout, std::span<const T> inverse) {
 
 }  // namespace
 
-// Lanczos's matrix comes from the coefficients of conjugate gradients.
 template <class T>
 double tighten_bound(double bound, const Operator<T>& A, const Layout& layout, std::span<const T> inverse,
                      int steps) {
+  return tighten_bound(bound, A, share(executor_of(layout), inverse, nullptr),
+                       starting_residual(layout, inverse), steps);
+}
+
+// Lanczos's matrix comes from the coefficients of conjugate gradients.
+template <class T>
+double tighten_bound(double bound, const Operator<T>& A, const Array<const T>& d, Vector<T> r, int steps) {
   constexpr double margin = 1.1;  // The estimates come from below.
-  const Array<const T> d = share(executor_of(layout), inverse, nullptr);
-  Vector<T> r = starting_residual(layout, inverse), p(layout, T(0)), z(layout);
+  const Layout& layout = r.layout();
+  Vector<T> p(layout, T(0)), z(layout);
   Reduction<T> sum(layout);
   std::vector<TridiagonalRow> rows;
   double rho_old = 0, alpha_old = 1, estimate = 0;
@@ -93,8 +99,9 @@ double spectral_bound(const StoredMatrix<T>& A, std::span<const T> inverse, int 
   return tighten_bound(bound, *A.spmv(), A.range(), inverse, steps);
 }
 
-#define INSTANTIATE(T)                                                             \
-  template double spectral_bound(const StoredMatrix<T>&, std::span<const T>, int); \
+#define INSTANTIATE(T)                                                                              \
+  template double spectral_bound(const StoredMatrix<T>&, std::span<const T>, int);                  \
+  template double tighten_bound(double, const Operator<T>&, const Array<const T>&, Vector<T>, int); \
   template double tighten_bound(double, const Operator<T>&, const Layout&, std::span<const T>, int);
 LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -15,4 +15,11 @@ template <class T>
 double tighten_bound(double bound, const Operator<T>& A, const Layout& layout, std::span<const T> inverse,
                      int steps = 10);
 
+/// The same from D⁻¹ in the executor's memory, and a residual to start from.
+template <class T>
+double tighten_bound(double bound, const Operator<T>& A, const Array<const T>& d, Vector<T> r, int steps);
+
+/// Enough for a level of multigrid, whose smoother has a margin.
+inline constexpr int lanczos_steps_for_a_level = 8;
+
 }  // namespace linden

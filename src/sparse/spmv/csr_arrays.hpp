@@ -10,6 +10,8 @@ namespace linden {
 template <class T>
 struct CsrArrays {
   CsrArrays() = default;
+  CsrArrays(Array<const Offset> row_offsets, Array<const LocalIndex> columns, Array<const T> entries)
+      : offsets(std::move(row_offsets)), indices(std::move(columns)), values(std::move(entries)) {}
   CsrArrays(const Executor& executor, const Csr<T>& A)
       : offsets(share(executor, A.offsets(), A.pattern())),
         indices(share(executor, A.indices(), A.pattern())),

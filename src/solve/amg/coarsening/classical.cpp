@@ -1,4 +1,5 @@
 #include "solve/amg/coarsening/prolongators.hpp"
+#include "solve/amg/coarsening/rules.hpp"
 #include "solve/amg/registry.hpp"
 
 namespace linden {
@@ -11,12 +12,11 @@ class Classical final : public Coarsening<T> {
   explicit Classical(const CoarseningInput<T>& input) : options_(input.options) {}
 
   GhostedCsr<T> prolongator(const GhostedCsr<T>& A, const LevelScaling<T>& scaling) override {
-    constexpr int entries_per_row = 4;
     const Strength strength =
         find_strength<T>(A, scaling.diagonal, 1, Measure::directed, strength_threshold(options_));
     const CoarseNodes coarse =
         number_coarse_nodes(split_pmis(strength), *strength.halo, options_.coarse_rows);
-    return extended_interpolation(A, strength, coarse, entries_per_row);
+    return extended_interpolation(A, strength, coarse, interpolation_entries_per_row);
   }
 
   std::string summary() const override { return "classical"; }

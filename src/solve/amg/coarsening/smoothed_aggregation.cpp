@@ -4,6 +4,7 @@
 #include "solve/amg/coarsening/finest_modes.hpp"
 #include "solve/amg/coarsening/non_galerkin.hpp"
 #include "solve/amg/coarsening/prolongators.hpp"
+#include "solve/amg/coarsening/rules.hpp"
 #include "solve/amg/registry.hpp"
 
 namespace linden {
@@ -25,24 +26,25 @@ class SmoothedAggregation final : public Coarsening<T> {
 
   GhostedCsr<T> prolongator(const GhostedCsr<T>& A, const LevelScaling<T>& scaling) override {
     const Strength strength =
-        find_strength<T>(A, scaling.diagonal, modes_.block_size, Measure::symmetric, threshold());
+        find_strength<T>(A, scaling.diagonal, modes_.block_size, Measure::symmetric,
+                         aggregation_threshold(options_, modes_.count > 0, positive_couplings_, finest_));
     finest_ = false;
     CoarseNodes aggregates = number_coarse_nodes(aggregate_neighbourhoods(strength), *strength.halo,
                                                  options_.coarse_rows / std::max(modes_.count, 1));
     if (modes_.count > 0) {
-      return smoothed_block_prolongator<T>(A, scaling.diagonal, aggregates, damping / scaling.spectral_bound,
+      return smoothed_block_prolongator<T>(A, scaling.diagonal, aggregates,
+                                           prolongator_step(scaling.spectral_bound, /*filtered=*/false),
                                            modes_);
     }
     // Below the finest level, an approximation costs the solve what it saves the set-up.
     if (std::exchange(may_approximate_, false) && suits_non_galerkin(strength, aggregates)) {
-      GhostedCsr<T> P =
-          smoothed_prolongator<T>(A, scaling.diagonal, nullptr, aggregates, damping / scaling.spectral_bound);
+      GhostedCsr<T> P = smoothed_prolongator<T>(A, scaling.diagonal, nullptr, aggregates,
+                                                prolongator_step(scaling.spectral_bound, /*filtered=*/false));
       if (fills_coarse_matrix(P, A)) return tentative_prolongator<T>(A.layout, aggregates);
       approximation_.emplace(std::move(aggregates), scaling.spectral_bound);
       return P;
     }
-    // The filtered matrix is diagonally dominant, so its bound is at most 2.
-    const double omega = damping / std::min(scaling.spectral_bound, 2.0);
+    const double omega = prolongator_step(scaling.spectral_bound, /*filtered=*/true);
     GhostedCsr<T> P = smoothed_prolongator<T>(A, scaling.diagonal, &strength, aggregates, omega);
     if (fills_coarse_matrix(P, A)) return tentative_prolongator<T>(A.layout, aggregates);
     return P;
@@ -52,7 +54,8 @@ class SmoothedAggregation final : public Coarsening<T> {
                                                         std::span<const T> diagonal) override {
     if (!approximation_) return std::nullopt;
     const auto [aggregates, radius] = *std::exchange(approximation_, std::nullopt);
-    return non_galerkin_product(P, diagonal, aggregates, damping / radius, radius);
+    return non_galerkin_product(P, diagonal, aggregates, prolongator_step(radius, /*filtered=*/false),
+                                radius);
   }
 
   std::string summary() const override {
@@ -61,15 +64,6 @@ class SmoothedAggregation final : public Coarsening<T> {
   const NearNullSpace<T>& near_null_space() const override { return modes_; }
 
  private:
-  static constexpr double damping = 1.4;  // Theory's 4/3, for a bound that has a margin.
-
-  /// Coarse levels have wider stencils, with more couplings of middle size. Stretched and high-order elements
-  /// have couplings of the wrong sign, and as many of middle size that only cancel those.
-  double threshold() const {
-    if (modes_.count > 0) return strength_threshold(options_, 0.1);
-    return strength_threshold(options_, std::clamp(3 * positive_couplings_, finest_ ? 0.25 : 0.15, 0.55));
-  }
-
   /// True of networks, where a row's neighbours all lie in different aggregates.
   static bool fills_coarse_matrix(const GhostedCsr<T>& P, const GhostedCsr<T>& A) {
     const Communicator& comm = comm_of(A.layout);

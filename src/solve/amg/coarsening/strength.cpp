@@ -6,9 +6,6 @@
 namespace linden {
 namespace {
 
-/// A row whose couplings add up to less than this share of its diagonal needs no coarse grid.
-constexpr double negligible = 0.1;
-
 /// `scale` multiplies the columns and the rows; its sign is that of the diagonal.
 template <class T>
 Strength weigh(const Csr<T>& A, std::span<const T> diagonal, const HostVector<double>& scale,
@@ -33,13 +30,11 @@ Strength weigh(const Csr<T>& A, std::span<const T> diagonal, const HostVector<do
         opposed = std::max(opposed, columns[k] == row ? 0 : -coupling[k]);
         size += std::abs(std::real(values[k]));
       }
-      if (size < (1 + negligible) * std::abs(std::real(diagonal[row])) || !std::isnormal(largest))
+      if (needs_no_coarse_grid(size, std::abs(std::real(diagonal[row]))) || !std::isnormal(largest))
         largest = 0;
       strength.largest[row] = largest;
-      const float unit = largest > 0 ? 255.4F / largest : 0;
-      // A stretched element couples the weak direction with the wrong sign, and makes up for that
-      // with couplings across its corners of half that size, which only look strong.
-      const float least = std::max({255 * threshold, std::min(0.6F * unit * opposed, 128.0F), 1.0F});
+      const float unit = largest > 0 ? full_weight / largest : 0;
+      const float least = least_strong_weight(threshold, unit * opposed);
       std::uint8_t* weights = strength.weights.data() + A.begin(row);
       for (LocalIndex k = 0; k < length; ++k) {
         const float weight = unit * coupling[k];

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "solve/amg/coarsening/strength_rules.hpp"
 #include "sparse/ghosted_csr.hpp"
 
 namespace linden {
@@ -27,10 +28,8 @@ struct Strength {
 
   /// Whether the edge at position k of row i matters to the node at its other end too.
   bool is_mutual(LocalIndex i, Offset k) const {
-    const float other = largest[graph->indices[k]];
-    return weights[k] && other > 0 && weights[k] * largest[i] >= 255 * mutual_share * threshold * other;
+    return is_mutually_strong(weights[k], largest[i], largest[graph->indices[k]], threshold);
   }
-  static constexpr float mutual_share = 0.7;
 };
 
 enum class Measure {

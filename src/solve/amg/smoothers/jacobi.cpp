@@ -13,8 +13,8 @@ namespace {
 template <class T>
 class WeightedJacobi : public Smoother<T> {
  public:
-  WeightedJacobi(const Layout& layout, HostVector<T> d, const std::vector<double>& weights)
-      : d_(upload(executor_of(layout), std::move(d))), weights_(weights.begin(), weights.end()) {}
+  WeightedJacobi(Array<const T> d, const std::vector<double>& weights)
+      : d_(std::move(d)), weights_(weights.begin(), weights.end()) {}
 
   void pre_smooth(const MatrixOperator<T>& A, const Vector<T>& b, Vector<T>& x, Vector<T>& work) const final {
     for (int j = 0; j < x.columns(); ++j)
@@ -29,11 +29,6 @@ class WeightedJacobi : public Smoother<T> {
   }
 
   int products() const final { return 2 * static_cast<int>(weights_.size()) - 1; }
-
- protected:
-  static int sweeps(const SmootherInput<T>& level) {
-    return level.sweeps > 0 ? level.sweeps : default_jacobi_sweeps;
-  }
 
  private:
   void step(Real<T> weight, const MatrixOperator<T>& A, const Vector<T>& b, Vector<T>& x,
@@ -55,21 +50,49 @@ class WeightedJacobi : public Smoother<T> {
   std::vector<Real<T>> weights_;
 };
 
+int or_default(int sweeps) { return sweeps > 0 ? sweeps : default_jacobi_sweeps; }
+
 template <class T>
 struct ChebyshevSmoother final : WeightedJacobi<T> {
+  ChebyshevSmoother(Array<const T> d, int sweeps, double bound)
+      : WeightedJacobi<T>(std::move(d), chebyshev_weights(or_default(sweeps), bound)) {}
   explicit ChebyshevSmoother(const SmootherInput<T>& level)
-      : WeightedJacobi<T>(level.layout, level.inverse_diagonal(),
-                          chebyshev_weights(WeightedJacobi<T>::sweeps(level), level.spectral_bound)) {}
+      : ChebyshevSmoother(upload(executor_of(level.layout), level.inverse_diagonal()), level.sweeps,
+                          level.spectral_bound) {}
 };
 
 template <class T>
 struct L1JacobiSmoother final : WeightedJacobi<T> {
+  L1JacobiSmoother(Array<const T> d, int sweeps)
+      : WeightedJacobi<T>(std::move(d), std::vector<double>(or_default(sweeps), l1_jacobi_weight)) {}
   explicit L1JacobiSmoother(const SmootherInput<T>& level)
-      : WeightedJacobi<T>(level.layout, level.inverse_l1_norms(),
-                          std::vector<double>(WeightedJacobi<T>::sweeps(level), l1_jacobi_weight)) {}
+      : L1JacobiSmoother(upload(executor_of(level.layout), level.inverse_l1_norms()), level.sweeps) {}
 };
 
 }  // namespace
+
+int sweeps_on_level(const MultigridOptions& options, Offset nonzeros, Offset finest_nonzeros) {
+  constexpr Offset small_share = 12;
+  const bool polynomial = options.smoother.text() != "gauss_seidel";
+  const bool is_small = small_share * nonzeros < finest_nonzeros;
+  return options.sweeps == 0 && polynomial && is_small ? 2 * default_jacobi_sweeps : options.sweeps;
+}
+
+template <class T>
+std::unique_ptr<Smoother<T>> make_chebyshev_smoother(Array<const T> inverse_diagonal, int sweeps,
+                                                     double bound) {
+  return std::make_unique<ChebyshevSmoother<T>>(std::move(inverse_diagonal), sweeps, bound);
+}
+
+template <class T>
+std::unique_ptr<Smoother<T>> make_l1_jacobi_smoother(Array<const T> inverse_l1_norms, int sweeps) {
+  return std::make_unique<L1JacobiSmoother<T>>(std::move(inverse_l1_norms), sweeps);
+}
+
+#define INSTANTIATE(T)                                                                        \
+  template std::unique_ptr<Smoother<T>> make_chebyshev_smoother(Array<const T>, int, double); \
+  template std::unique_ptr<Smoother<T>> make_l1_jacobi_smoother(Array<const T>, int);
+LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
 
 std::vector<double> chebyshev_weights(int degree, double bound) {
   // The coarse correction removes the low end of the spectrum. A higher degree can reach further down.

@@ -9,18 +9,20 @@
 namespace linden {
 
 template <class T>
-TrueResidual<T>::TrueResidual(const Matrix<T>& A, const MatrixProperties& properties)
-    : layout_(A.layout()),
-      owned_(executor_of(layout_), data_of(A).owned),
-      exchange_(data_of(A).halo),
+TrueResidual<T>::TrueResidual(const StoredMatrix<T>& A, const MatrixProperties& properties)
+    : layout_(A.range()),
+      owned_(A.on_device()),
+      exchange_(data_of(A.matrix()).halo),
       typical_row_(properties.typical_row),
       sums_(layout_, kernels::CheckedResidual<T>::sums) {
-  if (data_of(A).ghost.nonzeros() > 0) ghost_ = CsrArrays<T>(executor_of(layout_), data_of(A).ghost);
+  const Csr<T>& ghost = data_of(A.matrix()).ghost;
+  if (ghost.nonzeros() > 0) ghost_ = CsrArrays<T>(executor_of(layout_), ghost);
 }
 
 template <class T>
 TrueResidual<T>::TrueResidual(const LinearSystem<T>& system, const MatrixProperties& properties)
-    : TrueResidual(system.matrix_free() ? identity_matrix<T>(system.layout()) : data_of(system).A->matrix(),
+    : TrueResidual(*(system.matrix_free() ? data_of(system).store(identity_matrix<T>(system.layout()))
+                                          : data_of(system).A),
                    system.matrix_free() ? MatrixProperties{} : properties) {
   shell_ = data_of(system).shell;
   if (shell_) image_.emplace(layout_);

@@ -18,7 +18,7 @@ class TrueResidual {
   ResidualNorms measure(const Vector<T>& b, const Vector<T>* x, double unit, Vector<T>& r);
 
  private:
-  TrueResidual(const Matrix<T>& A, const MatrixProperties& properties);
+  TrueResidual(const StoredMatrix<T>& A, const MatrixProperties& properties);
 
   Layout layout_;
   CsrArrays<T> owned_, ghost_;

@@ -91,12 +91,12 @@ CsrStreamShape csr_stream_shape(const Executor& executor, const std::shared_ptr<
 }  // namespace
 
 template <class T>
-FormatPointer<T> make_csr_vector(const Executor& executor, const Csr<T>& A) {
+FormatPointer<T> make_csr_vector(const Executor& executor, const CsrArrays<T>& A) {
   CsrVectorShape shape{.items = A.rows(),
-                       .shift = lane_shift(A.rows(), A.nonzeros()),
-                       .offsets = share(executor, A.offsets(), A.pattern()),
-                       .indices = share(executor, A.indices(), A.pattern())};
-  return make_format(executor, "csr", std::move(shape), share(executor, A.values(), A.values_owner()));
+                       .shift = lane_shift(A.rows(), static_cast<Offset>(A.indices.size())),
+                       .offsets = A.offsets,
+                       .indices = A.indices};
+  return make_format(executor, "csr", std::move(shape), A.values);
 }
 
 template <class T>
@@ -106,8 +106,8 @@ FormatPointer<T> make_csr_stream(const Executor& executor, const Csr<T>& A) {
                      share(executor, A.values(), A.values_owner()));
 }
 
-#define INSTANTIATE(T)                                                       \
-  template FormatPointer<T> make_csr_vector(const Executor&, const Csr<T>&); \
+#define INSTANTIATE(T)                                                             \
+  template FormatPointer<T> make_csr_vector(const Executor&, const CsrArrays<T>&); \
   template FormatPointer<T> make_csr_stream(const Executor&, const Csr<T>&);
 LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -5,7 +5,7 @@
 #include "core/parallel.hpp"
 #include "exec/gpu/device_backend.hpp"
 #include "sparse/spmv/gpu/formats.hpp"
-#include "sparse/spmv/sell/gpu_kernels.hpp"
+#include "sparse/spmv/sell/conversion_kernels.hpp"
 
 namespace linden::gpu {
 namespace {
@@ -38,6 +38,19 @@ RowLengths row_lengths(std::span<const Offset> offsets) {
   return lengths;
 }
 
+template <class T>
+RowLengths row_lengths(const device::Csr<T>& A) {
+  if (A.rows() == 0) return {};
+  const kernels::SlicedPattern pattern{A.offsets.data(), A.indices.data(), A.rows()};
+  const auto slices = static_cast<LocalIndex>(ceil_div(A.rows(), kernels::gpu_slice_rows));
+  return {.rows = A.rows(),
+          .longest = static_cast<Offset>(
+              device::reduce(A.executor, slices, kernels::WidestSlice{pattern}).values[0]),
+          .mean = static_cast<double>(A.nonzeros()) / A.rows(),
+          .padded_mean =
+              device::reduce(A.executor, slices, kernels::PaddedEntries{pattern}).values[0] / A.rows()};
+}
+
 // The limits below follow from counting bytes and threads; no GPU has tuned them.
 
 bool sell_fits(const RowLengths& lengths) {
@@ -56,21 +69,33 @@ bool skewed(const RowLengths& lengths) {
   return static_cast<double>(lengths.longest) > std::min(8 * lengths.mean + 32, 2048.0);
 }
 
+bool takes_sell(const RowLengths& lengths, const Executor& executor, const StorageOptions& options) {
+  return options.format == Format::automatic ? sell_wins(lengths, driver_of(executor.backend()).info())
+                                             : options.format == Format::sell && sell_fits(lengths);
+}
+
 }  // namespace
 
 template <class T>
 FormatPointer<T> choose_format(const Executor& executor, const Csr<T>& A, const StorageOptions& options) {
   if (options.format == Format::coo) return make_coo(executor, A);
   const RowLengths lengths = row_lengths(A.offsets());
-  const bool sell = options.format == Format::automatic
-                        ? sell_wins(lengths, driver_of(executor.backend()).info())
-                        : options.format == Format::sell && sell_fits(lengths);
-  if (sell) return make_sell(executor, A, options.compress);
-  return skewed(lengths) ? make_csr_stream(executor, A) : make_csr_vector(executor, A);
+  if (takes_sell(lengths, executor, options)) return make_sell(executor, A, options.compress);
+  return skewed(lengths) ? make_csr_stream(executor, A)
+                         : make_csr_vector(executor, CsrArrays<T>(executor, A));
 }
 
-#define INSTANTIATE(T) \
-  template FormatPointer<T> choose_format(const Executor&, const Csr<T>&, const StorageOptions&);
+template <class T>
+FormatPointer<T> choose_format(const device::Csr<T>& A, const StorageOptions& options) {
+  if (options.format == Format::coo) return make_coo(A.executor, to_host(A));
+  const RowLengths lengths = row_lengths(A);
+  if (takes_sell(lengths, A.executor, options)) return make_sell(A);
+  return skewed(lengths) ? make_csr_stream(A.executor, to_host(A)) : make_csr_vector<T>(A.executor, A);
+}
+
+#define INSTANTIATE(T)                                                                            \
+  template FormatPointer<T> choose_format(const Executor&, const Csr<T>&, const StorageOptions&); \
+  template FormatPointer<T> choose_format(const device::Csr<T>&, const StorageOptions&);
 LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace linden::gpu

@@ -8,6 +8,7 @@
 #include <string>
 #include <utility>
 
+#include "sparse/device/csr.hpp"
 #include "sparse/spmv/format.hpp"
 #include "sparse/spmv/gpu/partials.hpp"
 #include "sparse/spmv/gpu/row_sums.hpp"
@@ -96,7 +97,7 @@ FormatPointer<T> make_format(const Executor& executor, std::string name, Shape s
 }
 
 template <class T>
-FormatPointer<T> make_csr_vector(const Executor& executor, const Csr<T>& A);
+FormatPointer<T> make_csr_vector(const Executor& executor, const CsrArrays<T>& A);
 
 template <class T>
 FormatPointer<T> make_csr_stream(const Executor& executor, const Csr<T>& A);
@@ -110,8 +111,16 @@ inline constexpr LocalIndex longest_sell_row = 1 << 15;
 template <class T>
 FormatPointer<T> make_sell(const Executor& executor, const Csr<T>& A, bool compress);
 
+/// The same, converted on the device and with no compression.
+template <class T>
+FormatPointer<T> make_sell(const device::Csr<T>& A);
+
 /// Picks one of the above.
 template <class T>
 FormatPointer<T> choose_format(const Executor& executor, const Csr<T>& A, const StorageOptions& options);
+
+/// The same for a matrix on the device. It visits the host only if its rows must be cut into pieces.
+template <class T>
+FormatPointer<T> choose_format(const device::Csr<T>& A, const StorageOptions& options);
 
 }  // namespace linden::gpu

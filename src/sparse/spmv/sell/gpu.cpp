@@ -7,7 +7,7 @@
 
 #include "core/parallel.hpp"
 #include "sparse/spmv/gpu/formats.hpp"
-#include "sparse/spmv/sell/gpu_kernels.hpp"
+#include "sparse/spmv/sell/conversion_kernels.hpp"
 
 namespace linden::gpu {
 namespace {
@@ -94,8 +94,7 @@ class Part {
   }
 
  private:
-  /// Up to here, more padding costs no more than the indices that it saves.
-  static Offset most_diagonals(Offset width) { return width + width * sizeof(std::uint16_t) / sizeof(T); }
+  static Offset most_diagonals(Offset width) { return kernels::most_slice_diagonals(width, sizeof(T)); }
 
   static LocalIndex width_of(const Csr<T>& A, LocalIndex first, LocalIndex last) {
     LocalIndex width = 0;
@@ -211,7 +210,36 @@ FormatPointer<T> make_sell(const Executor& executor, const Csr<T>& A, bool compr
                      upload_concatenated(executor, parts, &Part<T>::values));
 }
 
-#define INSTANTIATE(T) template FormatPointer<T> make_sell(const Executor&, const Csr<T>&, bool);
+template <class T>
+FormatPointer<T> make_sell(const device::Csr<T>& A) {
+  const Executor& executor = A.executor;
+  const kernels::SlicedPattern pattern{A.offsets.data(), A.indices.data(), A.rows()};
+  const auto count = static_cast<LocalIndex>(ceil_div(A.rows(), gpu_slice_rows));
+  const auto per_slice = [&] { return Array<Offset>(executor, count + std::size_t{1}); };
+  const Array<Offset> of_values = per_slice(), of_implied = per_slice(), of_narrow = per_slice(),
+                      of_wide = per_slice();
+  const kernels::SliceColumns columns{of_values.data(), of_implied.data(), of_narrow.data(), of_wide.data()};
+  const Array<GpuSlice> slices(executor, count);
+  executor.map(count, kernels::PlanSlices{pattern, sizeof(T), slices.data(), columns});
+
+  const auto total = [&](const Array<Offset>& widths) {
+    return device::accumulate_offsets(executor, widths);
+  };
+  const Array<T> values(executor, total(of_values) * gpu_slice_rows);
+  const Array<SliceDiagonal> diagonals(executor, total(of_implied));
+  const Array<std::uint16_t> narrow(executor, total(of_narrow) * gpu_slice_rows);
+  const Array<LocalIndex> wide(executor, total(of_wide) * gpu_slice_rows);
+  executor.map(count, kernels::PlaceSlices{pattern, columns, slices.data(), diagonals.data()});
+  executor.map(count * gpu_slice_rows,
+               kernels::FillSlices<T>{A.view(), A.rows(), slices.data(), diagonals.data(), narrow.data(),
+                                      wide.data(), values.data()});
+  return make_format(executor, "sliced", SellShape{A.rows(), slices, diagonals, narrow, wide},
+                     Array<const T>(values));
+}
+
+#define INSTANTIATE(T)                                                       \
+  template FormatPointer<T> make_sell(const Executor&, const Csr<T>&, bool); \
+  template FormatPointer<T> make_sell(const device::Csr<T>&);
 LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace linden::gpu

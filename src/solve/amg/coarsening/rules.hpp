@@ -1,0 +1,59 @@
+#pragma once
+
+// The choices that the set-ups on the host and on a device share.
+
+#include <algorithm>
+
+#include "solve/amg/coarsening/coarsening.hpp"
+#include "sparse/structure.hpp"
+
+namespace linden {
+
+inline constexpr int interpolation_entries_per_row = 4;
+
+/// Of the Jacobi step that smooths a prolongator: theory's 4/3, for a bound that has a margin.
+inline constexpr double prolongator_damping = 1.4;
+
+/// The same over the bound. The filtered matrix is diagonally dominant, so its bound is at most 2.
+inline double prolongator_step(double spectral_bound, bool filtered) {
+  return prolongator_damping / (filtered ? std::min(spectral_bound, 2.0) : spectral_bound);
+}
+
+/// Coarse levels have wider stencils, with more couplings of middle size. Stretched and high-order elements
+/// have couplings of the wrong sign, and as many of middle size that only cancel those.
+inline double aggregation_threshold(const MultigridOptions& options, bool has_modes,
+                                    double positive_couplings, bool finest) {
+  if (has_modes) return strength_threshold(options, 0.1);
+  return strength_threshold(options, std::clamp(3 * positive_couplings, finest ? 0.25 : 0.15, 0.55));
+}
+
+/// Aggregation's coarse matrices act like central differences, which no smoother can handle once convection
+/// outweighs diffusion within a cell. And where the coefficient jumps from cell to cell, aggregation needs
+/// two or three times the iterations. The question is for A, or for a level whose cells are `wider` times as
+/// wide.
+template <class T>
+bool defeats_aggregation(const Csr<T>& A, bool hermitian, double positive_couplings, bool finest,
+                         double wider = 1) {
+  // A classical finest level costs far more on a wide stencil, so aggregation is kept for longer there.
+  const bool wide = finest && A.nonzeros() > 12 * Offset{A.rows()};
+  const bool convective = !hermitian && wider * skewness(A) > (wide ? 0.75 : 0.5);
+  return convective || (positive_couplings < 0.2 && finest && diagonal_contrast(A) > 100);
+}
+
+/// Whether coarsening keeps nearly all rows, or none.
+inline bool stalls(GlobalIndex fine_rows, GlobalIndex rows, const MultigridOptions& options) {
+  constexpr double most_share = 0.9;
+  return rows == 0 || (rows > options.coarse_rows &&
+                       static_cast<double>(rows) > most_share * static_cast<double>(fine_rows));
+}
+
+/// Whether a level has so many times the finest one's entries that it is the last.
+inline bool has_filled_in(Offset nonzeros, Offset finest_nonzeros) { return nonzeros > 3 * finest_nonzeros; }
+
+/// Below this share of what it was before cancelling, a coarse node's diagonal is only rounding.
+template <class T>
+double floating_share() {
+  return std::pow(epsilon<T>, 0.7);
+}
+
+}  // namespace linden

@@ -1,0 +1,91 @@
+#pragma once
+
+// Kernels that make one CSR matrix from others. Most run twice: to count each row's entries, and to write
+// them.
+
+#include "sparse/device/primitive_kernels.hpp"
+#include "sparse/spmv/kernels.hpp"
+
+namespace linden::kernels {
+
+/// Where rows go. While `indices` is null they are only counted, and their lengths go to `offsets`.
+template <class T>
+struct CsrSink {
+  Offset* offsets;
+  LocalIndex* indices;
+  T* values;
+
+  LINDEN_HOST_DEVICE Offset begin(LocalIndex row) const { return indices ? offsets[row] : 0; }
+  LINDEN_HOST_DEVICE void put(Offset& position, LocalIndex column, T value) const {
+    if (indices) {
+      indices[position] = column;
+      values[position] = value;
+    }
+    ++position;
+  }
+  LINDEN_HOST_DEVICE void end(LocalIndex row, Offset position) const {
+    if (!indices) offsets[row] = position;
+  }
+};
+
+template <class T>
+struct SelectRows {
+  CsrView<T> A;
+  const LocalIndex* rows;
+  CsrSink<T> sink;
+  LINDEN_HOST_DEVICE void operator()(LocalIndex row) const {
+    Offset to = sink.begin(row);
+    for (Offset k = A.offsets[rows[row]]; k < A.offsets[rows[row] + 1]; ++k)
+      sink.put(to, A.indices[k], A.values[k]);
+    sink.end(row, to);
+  }
+};
+
+/// Item k is the transpose's entry k, which is A's entry `origins[k]`.
+template <class T>
+struct GatherTransposed {
+  CsrView<T> A;
+  LocalIndex rows;
+  const LocalIndex* origins;
+  LocalIndex* indices;
+  T* values;
+  LINDEN_HOST_DEVICE void operator()(LocalIndex k) const {
+    indices[k] = static_cast<LocalIndex>(first_not_below(A.offsets, 0, rows, Offset{origins[k]} + 1) - 1);
+    values[k] = A.values[origins[k]];
+  }
+};
+
+/// A row of A B, by merging the rows of B that it names. That needs no table, and leaves the row sorted.
+template <class T>
+struct MergeRows {
+  CsrView<T> A, B;
+  LocalIndex* cursors;  ///< For each entry of A, how much of its row of B has been merged.
+  CsrSink<T> sink;
+
+  LINDEN_HOST_DEVICE void operator()(LocalIndex row) const {
+    constexpr LocalIndex exhausted = __INT_MAX__;
+    Offset to = sink.begin(row);
+    for (LocalIndex column = -1; column != exhausted;) {
+      LocalIndex next = exhausted;
+      T sum = 0;
+      for (Offset k = A.offsets[row]; k < A.offsets[row + 1]; ++k) {
+        const Offset begin = B.offsets[A.indices[k]], end = B.offsets[A.indices[k] + 1];
+        const Offset before = column < 0 ? begin : begin + cursors[k];
+        Offset at = before;
+        for (; at < end && B.indices[at] == column; ++at) {
+          if (sink.indices) sum += A.values[k] * B.values[at];
+        }
+        if (column < 0 || at != before) cursors[k] = static_cast<LocalIndex>(at - begin);
+        if (at < end && B.indices[at] < next) next = B.indices[at];
+      }
+      if (column >= 0) sink.put(to, column, sum);
+      column = next;
+    }
+    sink.end(row, to);
+  }
+};
+
+template <class T>
+using PermutationKernels = List<SelectRows<T>, GatherTransposed<T>>;
+
+}  // namespace linden::kernels

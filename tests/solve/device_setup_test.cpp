@@ -1,0 +1,89 @@
+// Multigrid's set-up on a device.
+
+#include "exec/gpu/device_backend.hpp"
+#include "solve/preconditioning.hpp"
+#include "support/applications.hpp"
+#include "support/solving.hpp"
+
+namespace linden::test {
+namespace {
+
+LINDEN_SUITE_ON_EACH_DEVICE(DeviceSetup);
+
+const Executor& cpu() { return executor_named("cpu"); }
+
+std::string multigrid(const std::string& method, const std::string& options = "") {
+  return fmt::format(R"({{"method": "{}", "preconditioner": {{"type": "multigrid"{}}}}})", method, options);
+}
+
+Entries cube(int n) { return diffusion({.nx = n, .ny = n, .nz = n}); }
+
+template <class T>
+void expect_as_good_as_the_host(const Executor& executor, const Entries& A, const std::string& options,
+                                std::string_view coarsening) {
+  const Numbers b = A.times(random_numbers<T>(A.rows, 1));
+  const Solved here = solve<T>(executor, A, b, options), host = solve<T>(cpu(), A, b, options);
+  EXPECT_TRUE(here.result.converged()) << here.result;
+  EXPECT_LE(here.residual, 1.1 * here.result.config.at("tolerance").number());
+  EXPECT_LE(here.result.iterations, 1.25 * host.result.iterations + 1) << here.result.reason;
+  EXPECT_NE(here.result.reason.find(fmt::format("on the device, {} coarsening", coarsening)),
+            std::string::npos)
+      << here.result.reason;
+}
+
+TEST_P(DeviceSetup, NeedsAtMostAQuarterMoreIterations) {
+  if (world().size() > 1) GTEST_SKIP() << "several ranks set up on the host";
+  const Entries layered = diffusion(
+      {.nx = 80, .ny = 70, .conductivity = [](GlobalIndex, int axis) { return axis == 0 ? 1 : 1e-3; }});
+  for (const Entries& A : {cube(18), cube(17).scaled(-1e9).shuffled(1), layered,
+                           diffusion({.nx = 80, .ny = 70, .insulated = true})})
+    expect_as_good_as_the_host<double>(executor(), A, multigrid("cg"), "aggregation");
+  expect_as_good_as_the_host<float>(executor(), cube(16), multigrid("cg"), "aggregation");
+  expect_as_good_as_the_host<double>(executor(), truss(9).A,
+                                     multigrid("cg", R"(, "recover_modes": "always")"), "aggregation");
+  expect_as_good_as_the_host<double>(executor(), cube(16),
+                                     multigrid("cg", R"(, "coarsening": "classical", "precision": "full")"),
+                                     "classical");
+  expect_as_good_as_the_host<double>(executor(), convection(70, 20), multigrid("bicgstab"), "classical");
+}
+
+TEST_P(DeviceSetup, EndsWhereTheOptionsOrTheMatrixSay) {
+  if (world().size() > 1) GTEST_SKIP() << "several ranks set up on the host";
+  for (const char* options : {R"(, "max_levels": 1)", R"(, "max_levels": 2)", R"(, "coarse_rows": 2000)"})
+    expect_as_good_as_the_host<double>(executor(), cube(16), multigrid("cg", options), "aggregation");
+  expect_as_good_as_the_host<double>(executor(), cube(16).shifted(100), multigrid("cg"), "aggregation");
+}
+
+TEST_P(DeviceSetup, TheMatrixCrossesTheBusOnceAndGivesTheSameBitsAgain) {
+  if (world().size() > 1) GTEST_SKIP() << "several ranks set up on the host";
+  const Entries A = cube(30).shuffled(2);
+  const Numbers b = random_numbers<double>(A.rows, 1);
+  const gpu::Traffic& traffic = gpu::traffic_of(executor().backend());
+  const std::int64_t sent = traffic.bytes_to_device, received = traffic.bytes_to_host;
+  const Solved first = solve<double>(executor(), A, b, multigrid("cg"));
+  constexpr std::int64_t coarsest_levels = 1 << 19;
+  EXPECT_LE(traffic.bytes_to_device - sent,
+            12 * whole_block<double>(A).nonzeros() + 32 * A.rows + coarsest_levels);
+  EXPECT_LE(traffic.bytes_to_host - received, 16 * A.rows + coarsest_levels);
+  EXPECT_EQ(solve<double>(executor(), A, b, multigrid("cg")).x, first.x);
+}
+
+TEST_P(DeviceSetup, FollowsNewValues) {
+  const auto graded = [](double contrast) {
+    return diffusion(
+               {.nx = 70,
+                .ny = 60,
+                .conductivity = [=](GlobalIndex cell,
+                                    int) { return std::pow(contrast, static_cast<double>(cell) / 4200); }})
+        .shuffled(1);
+  };
+  LinearSolver<double> solver(spread<double>(executor(), graded(1)), Json::parse(multigrid("cg")));
+  const int fresh = checked_solve(solver, graded(1)).iterations;
+  for (const double contrast : {1.5, 50.0}) {
+    solver.update(distribute<double>(executor(), graded(contrast)));
+    EXPECT_LE(checked_solve(solver, graded(contrast)).iterations, fresh + 3) << contrast;
+  }
+}
+
+}  // namespace
+}  // namespace linden::test
