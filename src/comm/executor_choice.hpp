@@ -18,7 +18,7 @@ class ExecutorChoice {
   static constexpr GlobalIndex least_rows_for_a_gpu = 250'000;
   static constexpr int most_ranks_for_a_gpu = 4;
   /// What a 7-point stencil takes, with its multigrid levels and vectors; most systems take more.
-  static constexpr double least_bytes_per_row = 250;
+  static constexpr double least_bytes_per_row = 450;
 
   /// `node` is this rank's part of `comm.split_by_node()`. Collective; ranks may give different names.
   ExecutorChoice(const Communicator& comm, const Communicator& node, std::string_view backend,

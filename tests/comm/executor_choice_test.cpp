@@ -130,7 +130,7 @@ TEST(ExecutorChoice, AutoSaysWhyItPassesAGpuOver) {
   };
   EXPECT_EQ(why(machine, large()), "");
   EXPECT_EQ(why(machine, 10), "a rank has under 250000 rows");
-  EXPECT_EQ(why(machine, 40 * large()), "a rank needs at least 2.3 GiB of its memory, and has 1.0");
+  EXPECT_EQ(why(machine, 40 * large()), "a rank needs at least 4.2 GiB of its memory, and has 1.0");
   EXPECT_EQ(why(busy, large()), "the device is busy");
 }
 

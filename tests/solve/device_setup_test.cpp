@@ -1,5 +1,6 @@
 // Multigrid's set-up on a device.
 
+#include "exec/emulated/emulator.hpp"
 #include "exec/gpu/device_backend.hpp"
 #include "solve/preconditioning.hpp"
 #include "support/applications.hpp"
@@ -56,7 +57,7 @@ TEST_P(DeviceSetup, EndsWhereTheOptionsOrTheMatrixSay) {
 
 TEST_P(DeviceSetup, TheMatrixCrossesTheBusOnceAndGivesTheSameBitsAgain) {
   if (world().size() > 1) GTEST_SKIP() << "several ranks set up on the host";
-  const Entries A = cube(30).shuffled(2);
+  const Entries A = cube(41).shuffled(2);  // Large enough to be renumbered.
   const Numbers b = random_numbers<double>(A.rows, 1);
   const gpu::Traffic& traffic = gpu::traffic_of(executor().backend());
   const std::int64_t sent = traffic.bytes_to_device, received = traffic.bytes_to_host;
@@ -66,6 +67,19 @@ TEST_P(DeviceSetup, TheMatrixCrossesTheBusOnceAndGivesTheSameBitsAgain) {
             12 * whole_block<double>(A).nonzeros() + 32 * A.rows + coarsest_levels);
   EXPECT_LE(traffic.bytes_to_host - received, 16 * A.rows + coarsest_levels);
   EXPECT_EQ(solve<double>(executor(), A, b, multigrid("cg")).x, first.x);
+}
+
+TEST(DeviceSetupMemory, TheHostTakesOverWhereOnlyTheLevelsFit) {
+  if (world().size() > 1) GTEST_SKIP() << "several ranks set up on the host";
+  const Entries A = truss(12).A;
+  const Numbers b = random_numbers<double>(A.rows, 1);
+  const std::string options = multigrid("cg", R"(, "recover_modes": "always")");
+  std::string reason = "on the device";
+  for (std::size_t bytes = 16 << 20; reason.find("on the device") != std::string::npos; bytes -= bytes / 6) {
+    const Solved solved = solve<double>(emulated::make_executor({.memory_bytes = bytes}), A, b, options);
+    ASSERT_TRUE(solved.result.converged()) << solved.result;
+    reason = solved.result.reason;
+  }
 }
 
 TEST_P(DeviceSetup, FollowsNewValues) {

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "comm/where.hpp"
 #include "core/hash.hpp"
 #include "sparse/local_spgemm.hpp"
 #include "sparse/spmv/gpu/formats.hpp"

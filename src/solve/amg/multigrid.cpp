@@ -3,6 +3,7 @@
 
 #include "comm/where.hpp"
 #include "core/fail.hpp"
+#include "core/out_of_memory.hpp"
 #include "core/parallel.hpp"
 #include "solve/amg/coarsening/kept_prolongators.hpp"
 #include "solve/amg/device/levels.hpp"
@@ -165,9 +166,7 @@ class Multigrid final : public Preconditioner<T> {
       return;
     }
     prolongators_.reset();
-    if constexpr (!is_complex<T>) {
-      if (device::sets_multigrid_up(system, options_)) return set_up_levels(system, OnDevice{});
-    }
+    if (try_on_device(system)) return;
     if (reuse == Reuse::nothing)
       return set_up_levels(system, *make_coarsening(system, options_), keep_all_ranks);
 
@@ -178,6 +177,18 @@ class Multigrid final : public Preconditioner<T> {
     kept->rewind();
     prolongators_ = std::move(kept);
     profile_.emplace(data_of(system.matrix()));
+  }
+
+  bool try_on_device(const LinearSystem<T>& system) {
+    if constexpr (!is_complex<T>) {
+      if (!device::sets_multigrid_up(system, options_)) return false;
+      try {
+        set_up_levels(system, OnDevice{});
+        return true;
+      } catch (const OutOfMemory&) {  // NOLINT(bugprone-empty-catch): the levels alone may still fit.
+      }
+    }
+    return false;
   }
 
   /// `how` are the further arguments of a MultigridSetup.

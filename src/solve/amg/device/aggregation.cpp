@@ -6,13 +6,13 @@ namespace {
 
 using Roots = Array<const LocalIndex>;
 
-/// Adds aggregates around an MIS-2 of the nodes that have no root, and at least so many such neighbours.
-Roots add_aggregates(const Strength& strength, const Roots& roots, int fewest_neighbours) {
+/// Adds aggregates around an MIS-2 of the nodes that have no root.
+Roots add_aggregates(const Strength& strength, const Roots& roots) {
   const Executor& executor = strength.executor;
   const LocalIndex nodes = strength.nodes();
   const kernels::FreeGraph graph{strength.view(), roots.data()};
   const Array<kernels::MisKey> keys(executor, nodes), nearby(executor, nodes);
-  executor.map(nodes, kernels::NominateRoots{graph, fewest_neighbours, keys.data()});
+  executor.map(nodes, kernels::NominateRoots{graph, keys.data()});
   for (double undecided = nodes; undecided > 0;) {
     executor.map(nodes, kernels::SpreadKeys{graph, keys.data(), nearby.data()});
     undecided = reduce(executor, nodes, kernels::DecideRoots{graph, nearby.data(), keys.data()}).values[0];
@@ -23,10 +23,8 @@ Roots add_aggregates(const Strength& strength, const Roots& roots, int fewest_ne
 }
 
 // Roots at random leave wide gaps, and without a second set those would swell the aggregates of the first.
-// With several modes to an aggregate, the smaller coarse level is worth that.
-CoarseNodes aggregate(const Strength& strength, bool fill_gaps) {
-  Roots roots = add_aggregates(strength, {}, 1);
-  if (fill_gaps) roots = add_aggregates(strength, roots, 2);
+CoarseNodes aggregate(const Strength& strength) {
+  Roots roots = add_aggregates(strength, add_aggregates(strength, {}));
   for (const bool last : {false, true}) {
     const Array<LocalIndex> joined(strength.executor, strength.nodes());
     strength.executor.map(strength.nodes(),
@@ -70,7 +68,7 @@ template <class T>
 Csr<T> aggregation_prolongator(const Csr<T>& A, const RowNorms<T>& norms, double threshold, double omega,
                                Modes<T>& modes) {
   const Strength strength = find_strength(A, norms, modes.block_size, /*symmetric=*/true, threshold);
-  const CoarseNodes aggregates = aggregate(strength, /*fill_gaps=*/modes.count <= 1);
+  const CoarseNodes aggregates = aggregate(strength);
   // Dropping a coupling would spoil any mode but the constant.
   const Csr<T> smoother =
       build_rows<T>(A.executor, A.rows(), A.rows(),

@@ -26,10 +26,9 @@ struct FreeGraph {
   }
 };
 
-/// A node may become a root if at least so many of its neighbours are free, and at least half of them.
+/// A node may become a root if at least half of its neighbours are free.
 struct NominateRoots {
   FreeGraph graph;
-  int fewest_neighbours;
   MisKey* keys;
   LINDEN_HOST_DEVICE void operator()(LocalIndex i) const {
     const StrengthView& strength = graph.strength;
@@ -39,7 +38,7 @@ struct NominateRoots {
       ++neighbours;
       free += graph.is_free(strength.indices[k]) ? 1 : 0;
     }
-    const bool stands = free >= fewest_neighbours && 2 * free >= neighbours;
+    const bool stands = free > 0 && 2 * free >= neighbours;
     keys[i] = stands ? ((mix(i + MisKey{1}) >> 34) + 1) << 32 | i : is_out;
   }
 };

@@ -50,11 +50,12 @@ class LevelMaker {
       const Csr<T> P = prolongator(A, norms, bound, is_finest);
       if (stalls(A.rows(), P.columns, options_)) return finished(std::move(built));
       const Csr<T> R = transpose(P);
+      A = spgemm(R, spgemm(A, P));  // The peak of memory, so P and R get their formats only after it.
+      A = without_floating_rows(A, R, norms);
       const Layout coarse = layout.resized(P.columns);
       level.P = spmv(P, layout, coarse);
       level.R = spmv(R, coarse, layout);
       level.transfer_nonzeros = P.nonzeros();
-      A = without_floating_rows(spgemm(R, spgemm(A, P)), R, norms);
       layout = coarse;
     }
     built.rest = on_host(A, layout);
