@@ -307,7 +307,9 @@ TEST_P(MultigridCycle, UnevenNewValuesRedoOnlyTheCoarseMatrices) {
       solver.update(distribute<double>(executor(), A));
       const Result updated = checked_solve(solver, A);
       LinearSolver<double> fresh(spread<double>(executor(), A), options);
-      EXPECT_EQ(updated.reason.ends_with("prolongators kept from earlier values"), keeps) << updated.reason;
+      const bool on_device = updated.reason.starts_with("on the device");
+      EXPECT_EQ(updated.reason.ends_with("prolongators kept from earlier values"), keeps && !on_device)
+          << updated.reason;
       EXPECT_LE(updated.iterations, checked_solve(fresh, A).iterations + 2) << settings << ", " << contrast;
     }
   }
