@@ -59,17 +59,18 @@ Graph adjacency_graph(const Pattern& A) {
     for (const Entry& entry : entries) ++graph.offsets[entry.row + 1];
   }
   graph.adjacency.resize(accumulate_offsets(graph.offsets));
-  HostVector<LocalIndex*> next(A.rows());
+  HostVector<Offset> next(A.rows());
   for_each_row(A.offsets, [&](LocalIndex i) {
-    next[i] = std::ranges::remove_copy(A.row(i), graph.adjacency.data() + graph.offsets[i], i).out;
+    LocalIndex* all = graph.adjacency.data();
+    next[i] = std::ranges::remove_copy(A.row(i), all + graph.offsets[i], i).out - all;
   });
   for (const std::vector<Entry>& entries : missing) {
-    for (const Entry& entry : entries) *next[entry.row]++ = entry.column;
+    for (const Entry& entry : entries) graph.adjacency[next[entry.row]++] = entry.column;
   }
   // Orderings break ties by the lists' order, which must not depend on the threads.
   for_each_row(graph.offsets, [&](LocalIndex i) {
-    LocalIndex* first = graph.adjacency.data() + graph.offsets[i];
-    if (!std::is_sorted(first, next[i])) std::sort(first, next[i]);
+    const std::span list(graph.adjacency.data() + graph.offsets[i], graph.adjacency.data() + next[i]);
+    if (!std::ranges::is_sorted(list)) std::ranges::sort(list);
   });
   return graph;
 }

@@ -32,7 +32,7 @@ class LevelMaker {
     recovered_ = found.recovered;
   }
 
-  Levels<T, W> build(std::shared_ptr<const MatrixOperator<W>> finest) {
+  Levels<T, W> build(const std::shared_ptr<const MatrixOperator<W>>& finest) {
     Levels<T, W> built;
     Csr<T> A = stored_matrix(system_).on_device();
     Layout layout = system_.layout();
@@ -80,7 +80,7 @@ class LevelMaker {
   double add_smoother(Level<W>& level, const RowNorms<T>& norms) const {
     const Layout& layout = level.b.layout();
     const auto invert = [&](const T* l1) {
-      const Array<W> inverse(executor_, layout.owned());
+      Array<W> inverse(executor_, layout.owned());
       executor_.map(layout.owned(), kernels::InvertRows<T, W>{norms.diagonal.data(), l1, inverse.data()});
       return inverse;
     };
@@ -162,15 +162,15 @@ bool sets_multigrid_up(const LinearSystem<T>& system, const MultigridOptions& op
 
 template <class T, class W>
 Levels<T, W> build_levels(const LinearSystem<T>& system, const MultigridOptions& options,
-                          std::shared_ptr<const MatrixOperator<W>> finest) {
-  return LevelMaker<T, W>(system, options).build(std::move(finest));
+                          const std::shared_ptr<const MatrixOperator<W>>& finest) {
+  return LevelMaker<T, W>(system, options).build(finest);
 }
 
 #define INSTANTIATE(T) template bool sets_multigrid_up(const LinearSystem<T>&, const MultigridOptions&);
 LINDEN_FOR_EACH_SCALAR(INSTANTIATE)
 #define INSTANTIATE_LEVELS(T, W)                                                      \
   template Levels<T, W> build_levels(const LinearSystem<T>&, const MultigridOptions&, \
-                                     std::shared_ptr<const MatrixOperator<W>>);
+                                     const std::shared_ptr<const MatrixOperator<W>>&);
 INSTANTIATE_LEVELS(double, double)
 INSTANTIATE_LEVELS(double, float)
 INSTANTIATE_LEVELS(float, float)

@@ -22,6 +22,6 @@ struct Levels {
 /// T is real, and `finest` is the system's matrix in W's precision.
 template <class T, class W>
 Levels<T, W> build_levels(const LinearSystem<T>& system, const MultigridOptions& options,
-                          std::shared_ptr<const MatrixOperator<W>> finest);
+                          const std::shared_ptr<const MatrixOperator<W>>& finest);
 
 }  // namespace linden::device
