@@ -167,7 +167,8 @@ class Multigrid final : public Preconditioner<T> {
     }
     prolongators_.reset();
     if (try_on_device(system)) return;
-    if (reuse == Reuse::nothing)
+    // Under convection, new values move the upwind direction, and the prolongators must follow.
+    if (reuse == Reuse::nothing || !properties.hermitian())
       return set_up_levels(system, *make_coarsening(system, options_), keep_all_ranks);
 
     // The prolongators take memory, so they are kept only once new values have needed new coarse levels.
