@@ -188,6 +188,25 @@ class AlltoallvChannel final : public Channel {
   Requests requests_;
 };
 
+// Open MPI before 5 and MPICH before 4 say only how they were built, or assert, so they are not asked.
+bool mpi_is_gpu_aware([[maybe_unused]] std::string_view backend) {
+#if defined(MPIX_GPU_SUPPORT_CUDA) && defined(MPIX_GPU_SUPPORT_HIP)
+  if (backend != "cuda" && backend != "hip") return false;
+  int supported = 0;
+  MPIX_GPU_query_support(backend == "cuda" ? MPIX_GPU_SUPPORT_CUDA : MPIX_GPU_SUPPORT_HIP, &supported);
+  return supported != 0;
+#elif defined(CRAY_MPICH_VERSION)
+  const char* enabled = std::getenv("MPICH_GPU_SUPPORT_ENABLED");
+  return (backend == "cuda" || backend == "hip") && enabled && std::string_view(enabled) == "1";
+#elif defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION >= 5
+  int (*query)() = nullptr;
+  const char* name = backend == "cuda" ? "MPIX_Query_cuda_support" : "MPIX_Query_rocm_support";
+  return (backend == "cuda" || backend == "hip") && SharedLibrary{""}.find(name, query) && query() == 1;
+#else
+  return false;
+#endif
+}
+
 class MpiTransport final : public Transport {
  public:
   /// Takes `comm` over.
@@ -360,25 +379,6 @@ std::shared_ptr<const Transport> duplicate(MPI_Comm comm) {
 }
 
 }  // namespace
-
-// Open MPI before 5 and MPICH before 4 say only how they were built, or assert, so they are not asked.
-bool mpi_is_gpu_aware([[maybe_unused]] std::string_view backend) {
-#if defined(MPIX_GPU_SUPPORT_CUDA) && defined(MPIX_GPU_SUPPORT_HIP)
-  if (backend != "cuda" && backend != "hip") return false;
-  int supported = 0;
-  MPIX_GPU_query_support(backend == "cuda" ? MPIX_GPU_SUPPORT_CUDA : MPIX_GPU_SUPPORT_HIP, &supported);
-  return supported != 0;
-#elif defined(CRAY_MPICH_VERSION)
-  const char* enabled = std::getenv("MPICH_GPU_SUPPORT_ENABLED");
-  return (backend == "cuda" || backend == "hip") && enabled && std::string_view(enabled) == "1";
-#elif defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION >= 5
-  int (*query)() = nullptr;
-  const char* name = backend == "cuda" ? "MPIX_Query_cuda_support" : "MPIX_Query_rocm_support";
-  return (backend == "cuda" || backend == "hip") && SharedLibrary{""}.find(name, query) && query() == 1;
-#else
-  return false;
-#endif
-}
 
 // Exit handlers run in the reverse of their order.
 void finalize_mpi_before_runtimes() {

@@ -1,5 +1,6 @@
 #include "solve/block/disconnected_parts.hpp"
 
+#include <atomic>
 #include <numeric>
 
 #include "solve/block/border.hpp"
@@ -14,16 +15,27 @@ ConnectedParts parts_of(const Matrix<T>& matrix) {
   return connected_parts(*A.block.pattern(), *A.halo, [](LocalIndex /*row*/, Offset /*k*/) { return true; });
 }
 
+/// This rank's rows in each part. A thread adds a whole run of them at once.
+std::vector<GlobalIndex> count_rows(std::span<const LocalIndex> part_of, LocalIndex parts) {
+  std::vector<GlobalIndex> rows(parts);
+  const auto owned = static_cast<LocalIndex>(part_of.size());
+  for_each_range(split_evenly(owned, parts_for(owned)), [&](int /*thread*/, LocalIndex row, LocalIndex end) {
+    while (row < end) {
+      const LocalIndex first = row, part = part_of[row];
+      while (row < end && part_of[row] == part) ++row;
+      if (part != ConnectedParts::alone) std::atomic_ref(rows[part]) += row - first;
+    }
+  });
+  return rows;
+}
+
 }  // namespace
 
 template <class T>
 DisconnectedParts::DisconnectedParts(const Matrix<T>& A) : layout_(A.layout()) {
   ConnectedParts found = parts_of(A);
   part_ = std::move(found.part);
-  std::vector<GlobalIndex> rows(found.count);
-  for (const LocalIndex part : part_) {
-    if (part != ConnectedParts::alone) ++rows[part];
-  }
+  std::vector<GlobalIndex> rows = count_rows(part_, found.count);
   comm_of(layout_).all_reduce<GlobalIndex>(rows, Combine::sum);
   std::vector<LocalIndex> by_size(found.count);
   std::iota(by_size.begin(), by_size.end(), 0);

@@ -50,6 +50,10 @@ inline bool stalls(GlobalIndex fine_rows, GlobalIndex rows, const MultigridOptio
 /// Whether a level has so many times the finest one's entries that it is the last.
 inline bool has_filled_in(Offset nonzeros, Offset finest_nonzeros) { return nonzeros > 3 * finest_nonzeros; }
 
+/// A mode that keeps less than this share of its square norm on an aggregate depends on the modes before it.
+template <class T>
+inline constexpr double dependent_mode_share = std::max(1e-12, 1e3 * epsilon<T> * epsilon<T>);
+
 /// Below this share of what it was before cancelling, a coarse node's diagonal is only rounding.
 template <class T>
 double floating_share() {

@@ -1,5 +1,6 @@
 #include "dense/small.hpp"
 #include "solve/amg/coarsening/prolongators.hpp"
+#include "solve/amg/coarsening/rules.hpp"
 #include "sparse/block_row_sum.hpp"
 
 namespace linden {
@@ -33,13 +34,12 @@ HostVector<Accumulator<T>> orthonormalize(HostVector<T>& modes, int size, int co
     }
   });
   halo.scatter_reverse(factors, [](V& mine, V theirs) { mine += theirs; }, square);
-  const double tolerance = std::max(1e-12, 1e3 * epsilon<T> * epsilon<T>);
   const auto factor_of = [&](LocalIndex aggregate) {
     return [R = factors.data() + aggregate * square, count](int i, int j) -> V& { return R[i * count + j]; };
   };
   // A mode that depends on those before it, as rotations do on an aggregate of one node, is dropped.
-  const auto drop_dependent = [&](double pivot, double diagonal) {
-    return pivot > tolerance * diagonal ? pivot : 0;
+  const auto drop_dependent = [](double pivot, double diagonal) {
+    return pivot > dependent_mode_share<T> * diagonal ? pivot : 0;
   };
   parallel_for(halo.layout().owned(),
                [&](LocalIndex aggregate) { cholesky(count, factor_of(aggregate), drop_dependent); });

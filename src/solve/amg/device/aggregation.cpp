@@ -1,3 +1,4 @@
+#include "solve/amg/coarsening/rules.hpp"
 #include "solve/amg/device/aggregation_kernels.hpp"
 #include "solve/amg/device/prolongators.hpp"
 
@@ -42,10 +43,10 @@ Csr<T> tentative_prolongator(const Csr<T>& A, const CoarseNodes& aggregates, Mod
     const Groups members = group_by_key(executor, aggregates.of, aggregates.count + 1);
     modes = {fine.count, fine.count,
              Array<T>(executor, std::size_t{1} * aggregates.count * fine.count * fine.count)};
-    executor.map(aggregates.count, kernels::OrthonormalizeModes<T>{
-                                       members.offsets.data(), members.members.data(), fine.block_size,
-                                       fine.count, std::max(1e-12, 1e3 * epsilon<T> * epsilon<T>),
-                                       fine.values.data(), modes.values.data()});
+    executor.map(aggregates.count,
+                 kernels::OrthonormalizeModes<T>{members.offsets.data(), members.members.data(),
+                                                 fine.block_size, fine.count, dependent_mode_share<T>,
+                                                 fine.values.data(), modes.values.data()});
   }
   const int count = std::max(fine.count, 1);
   return build_rows<T>(executor, A.rows(), aggregates.count * count,
