@@ -12,6 +12,7 @@
 #elif defined(LINDEN_GPU)
 #include "sparse/device/ghosted_kernels.hpp"
 #include "sparse/device/import_kernels.hpp"
+#include "sparse/device/spgemm_kernels.hpp"
 #include "sparse/spmv/coo/gpu_kernels.hpp"
 #include "sparse/spmv/csr/gpu_kernels.hpp"
 #include "sparse/spmv/gpu/ghost_kernels.hpp"
@@ -46,7 +47,7 @@ void add_sparse_kernels(KernelTable& table) {
   add_for_each_scalar<ImportKernels>(table);
   add_for_each_scalar<SurveyKernels>(table);
   add_for_each_scalar<PermutationKernels>(table);
-  add<MergeRows<double>, MergeRows<float>>(table);
+  add(table, SpgemmKernels{});
   add(table, SlicePlanKernels{});
   add_for_each_scalar<SliceValueKernels>(table);
 #endif

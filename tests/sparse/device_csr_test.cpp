@@ -27,7 +27,7 @@ void expect_same(const device::Csr<T>& found, const Csr<T>& wanted, double toler
 }
 
 TEST_P(DeviceCsr, AScanIsRightAtEveryDepth) {
-  for (const std::size_t size : {0, 1, 64, 65, 4096, 4097, 9000}) {
+  for (const std::size_t size : {0, 1, 33, 256, 257, 9000, 65536, 65537}) {
     HostVector<Offset> lengths(size + 1), wanted(size + 1);
     for (std::size_t i = 0; i <= size; ++i) lengths[i] = static_cast<Offset>(mix(i) >> 24);
     std::exclusive_scan(lengths.begin(), lengths.end(), wanted.begin(), Offset{0});
@@ -58,6 +58,26 @@ TEST_P(DeviceCsr, MultipliesAsTheHostDoes) {
     const Csr<double> B = whole_block<double>(random_entries(150, 90, 7, 5));
     expect_same(device::spgemm(on(executor(), A), on(executor(), B)), spgemm(A, B), 1e-13);
   }
+}
+
+TEST_P(DeviceCsr, MultipliesRowsThatAreLongerThanAGroupsCursors) {
+  const Csr<double> A = whole_block<double>(random_entries(9, 3000, 900, 4));
+  const Csr<double> B = whole_block<double>(random_entries(3000, 60, 3, 5));
+  expect_same(device::spgemm(on(executor(), A), on(executor(), B)), spgemm(A, B), 1e-12);
+}
+
+TEST_P(DeviceCsr, AProductAddsUpAColumnThatARowHasSeveralTimes) {
+  const Csr<double> A = whole_block<double>(random_entries(70, 50, 30, 4));
+  const Csr<double> B = whole_block<double>(random_entries(50, 40, 25, 5));
+  HostVector<LocalIndex> thirds(B.indices().begin(), B.indices().end());
+  for (LocalIndex& column : thirds) column /= 3;
+  device::Csr<double> repeating = on(executor(), B);
+  repeating.indices = upload(executor(), thirds);
+
+  Entries fold{40, 40, {}};
+  for (int column = 0; column < 40; ++column) fold.add(column, column / 3, 1);
+  expect_same(device::spgemm(on(executor(), A), repeating), spgemm(A, spgemm(B, whole_block<double>(fold))),
+              1e-13);
 }
 
 TEST_P(DeviceCsr, ConvertsToSellWithEachKindOfIndex) {

@@ -41,6 +41,8 @@ struct Vendor {
 
   __device__ static int group_size() { return 32; }
   __device__ static int shuffle(int word, int lane) { return __shfl_sync(0xffffffff, word, lane); }
+  __device__ static unsigned ballot(bool vote) { return __ballot_sync(0xffffffff, vote); }
+  __device__ static void group_barrier() { __syncwarp(); }
 
   /// With unified addressing, which all supported devices have, kernels use the host's address.
   static cudaError_t allocate_pinned(void** block, std::size_t bytes) {

@@ -23,6 +23,8 @@ struct RuntimeThread {
   LINDEN_DEVICE int block() const { return blockIdx.x; }
   LINDEN_DEVICE int blocks() const { return gridDim.x; }
   LINDEN_DEVICE int group_size() const { return Vendor::group_size(); }
+  LINDEN_DEVICE std::uint64_t ballot(bool vote) const { return Vendor::ballot(vote); }
+  LINDEN_DEVICE void group_barrier() const { Vendor::group_barrier(); }
   LINDEN_DEVICE void barrier() const { __syncthreads(); }
   LINDEN_DEVICE unsigned increment(unsigned* counter) const { return atomicAdd(counter, 1U); }
   LINDEN_DEVICE void fence() const { __threadfence(); }

@@ -36,6 +36,13 @@ void Block::run(Body body, const void* context) {
   throw Error(std::exchange(fault_, nullptr));
 }
 
+std::uint64_t Block::ballot(bool vote) {
+  std::uint64_t& votes = votes_[shuffles_ % 2];
+  votes = (lane(current_) == 0 ? 0 : votes) | std::uint64_t{vote} << lane(current_);
+  stop_at(ballot_stop);
+  return votes;
+}
+
 void Block::leave(const char* fault) {
   fault_ = fault;
   fibers_[current_].switch_to(host_);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <cstring>
 
 #include "core/host_memory.hpp"
@@ -24,6 +25,8 @@ class Block {
 
   int group_size() const { return group_size_; }
   void barrier() { stop_at(barrier_stop); }
+  void group_barrier() { stop_at(group_barrier_stop); }
+  std::uint64_t ballot(bool vote);
 
   template <class V>
   V shuffle(const V& value, int from) {
@@ -38,9 +41,10 @@ class Block {
   }
 
  private:
-  /// Where a thread waits: one of these, or a shuffle of so many bytes.
+  /// Where a thread waits: one of the `_stop`s, or a shuffle of so many bytes.
   static constexpr int barrier_stop = 0, end_stop = -1;
   static constexpr std::size_t largest_shuffled = 1024, largest_group = 64;
+  static constexpr int ballot_stop = largest_shuffled + 1, group_barrier_stop = largest_shuffled + 2;
 
   int lane(int thread) const { return thread & (group_size_ - 1); }
   void stop_at(int stop);
@@ -56,6 +60,7 @@ class Block {
   std::array<Fiber, size> fibers_;
   HostVector<std::byte> stacks_;
   std::array<HostVector<std::byte>, 2> slots_;
+  std::array<std::uint64_t, 2> votes_{};
 };
 
 /// What a kernel sees of the emulator; see exec/gpu/lanes.hpp.
@@ -69,6 +74,8 @@ class Thread {
   int block() const { return block_; }
   int blocks() const { return blocks_; }
   int group_size() const { return fibers_.group_size(); }
+  std::uint64_t ballot(bool vote) const { return fibers_.ballot(vote); }
+  void group_barrier() const { fibers_.group_barrier(); }
   void barrier() const { fibers_.barrier(); }
   template <class V>
   V shuffle(const V& value, int lane) const {

@@ -10,9 +10,13 @@
 //   index(), block(), blocks()        its place in its block, and that block's in the launch;
 //   group_size()                      32 or 64: so many consecutive threads are a group's lanes;
 //   shuffle(value, lane)              that lane's value; every lane of the group must call it;
+//   ballot(vote)                      a bit for each lane that votes true; likewise;
+//   group_barrier()                   orders the group's accesses to shared memory; likewise;
 //   barrier()                         every thread of the block must call it;
 //   increment(counter)                atomic; returns the old count;
 //   fence()                           orders this thread's accesses for the whole device.
+
+#include <cstdint>
 
 #include "exec/arithmetic.hpp"
 
@@ -40,6 +44,37 @@ concept Cooperative = requires { typename Kernel::Shared; };
 template <class Thread>
 LINDEN_DEVICE int lane_of(const Thread& thread) {
   return thread.index() & (thread.group_size() - 1);
+}
+
+/// The base of a cooperative kernel with a lane group on each item.
+struct ByGroups {
+  Offset threads(LocalIndex items) const { return Offset{items} * smallest_group; }
+
+  template <class Thread, class Work>
+  LINDEN_DEVICE static void for_each_item(const Thread& thread, LocalIndex items, const Work& work) {
+    const unsigned groups = Thread::block_size / thread.group_size(), end = items;
+    for (unsigned item = thread.block() * groups + thread.index() / thread.group_size(); item < end;
+         item += thread.blocks() * groups)
+      work(LocalIndex(item));
+  }
+};
+
+/// The least of the values of each `width` consecutive lanes; `width` is a power of two.
+template <class Thread, class V>
+LINDEN_DEVICE V least_of_lanes(const Thread& thread, V mine, int width) {
+  for (int distance = width / 2; distance > 0; distance /= 2) {
+    const V other = thread.shuffle(mine, lane_of(thread) ^ distance);
+    mine = other < mine ? other : mine;
+  }
+  return mine;
+}
+
+LINDEN_DEVICE int count_bits(std::uint64_t bits) {
+#if defined(__CUDA_ARCH__)
+  return __popcll(bits);
+#else
+  return __builtin_popcountll(bits);
+#endif
 }
 
 /// Combines the values of each `width` consecutive lanes in a fixed tree; `width` is a power of two.

@@ -33,6 +33,12 @@ struct Vendor {
 
   __device__ static int group_size() { return warpSize; }
   __device__ static int shuffle(int word, int lane) { return __shfl(word, lane); }
+  __device__ static unsigned long long ballot(bool vote) { return __ballot(vote); }
+  __device__ static void group_barrier() {
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+    __builtin_amdgcn_wave_barrier();
+    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+  }
 
   static hipError_t allocate_pinned(void** block, std::size_t bytes) {
     return hipHostMalloc(block, bytes, hipHostMallocMapped | hipHostMallocPortable | hipHostMallocCoherent);

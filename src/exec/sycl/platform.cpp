@@ -24,6 +24,12 @@ struct SyclThread {
   int block() const { return static_cast<int>(item.get_group_linear_id()); }
   int blocks() const { return static_cast<int>(item.get_group_range(0)); }
   int group_size() const { return lanes; }
+  std::uint64_t ballot(bool vote) const {
+    const sycl::sub_group group = item.get_sub_group();
+    return sycl::reduce_over_group(group, std::uint64_t{vote} << group.get_local_linear_id(),
+                                   sycl::bit_or<>());
+  }
+  void group_barrier() const { sycl::group_barrier(item.get_sub_group()); }
   void barrier() const { sycl::group_barrier(item.get_group()); }
   void fence() const { sycl::atomic_fence(sycl::memory_order::acq_rel, sycl::memory_scope::device); }
   unsigned increment(unsigned* counter) const {

@@ -1,5 +1,7 @@
 #include "sparse/device/csr.hpp"
 
+#include "sparse/device/spgemm_kernels.hpp"
+
 namespace linden::device {
 
 template <class T>
@@ -65,9 +67,20 @@ linden::Csr<T> to_host(const Csr<T>& A) {
 
 template <class T>
 Csr<T> spgemm(const Csr<T>& A, const Csr<T>& B) {
-  const Array<LocalIndex> cursors(A.executor, A.nonzeros());
-  return build_rows<T>(A.executor, A.rows(), B.columns,
-                       kernels::MergeRows<T>{A.view(), B.view(), cursors.data()});
+  const Executor& executor = A.executor;
+  const auto longest =
+      static_cast<Offset>(reduce(executor, A.rows(), kernels::LongestRow{A.offsets.data()}).values[0]);
+  if (constexpr Offset length = kernels::most_merged_rows; longest > length) {
+    Csr<T> sums = build_rows<T>(executor, A.rows(), 0, kernels::PieceSums<T>{A.offsets.data(), length});
+    sums.columns = static_cast<LocalIndex>(sums.nonzeros());
+    const Array<Offset> starts(executor, sums.columns + std::size_t{1});
+    executor.map(A.rows() + 1,
+                 kernels::CutRows{A.offsets.data(), sums.offsets.data(), length, A.rows(), starts.data()});
+    return spgemm(sums, spgemm(Csr<T>(executor, {starts, A.indices, A.values}, A.columns), B));
+  }
+  int shift = 0;
+  while (Offset{kernels::cursors_for_a_lane} << shift < longest) ++shift;
+  return build_rows<T>(executor, A.rows(), B.columns, kernels::MergeRows<T>{{shift}, A.view(), B.view()});
 }
 
 #define INSTANTIATE(T)                                                                         \

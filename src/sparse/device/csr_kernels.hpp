@@ -55,36 +55,6 @@ struct GatherTransposed {
   }
 };
 
-/// A row of A B, by merging the rows of B that it names. That needs no table, and leaves the row sorted.
-template <class T>
-struct MergeRows {
-  CsrView<T> A, B;
-  LocalIndex* cursors;  ///< For each entry of A, how much of its row of B has been merged.
-  CsrSink<T> sink;
-
-  LINDEN_HOST_DEVICE void operator()(LocalIndex row) const {
-    constexpr LocalIndex exhausted = __INT_MAX__;
-    Offset to = sink.begin(row);
-    for (LocalIndex column = -1; column != exhausted;) {
-      LocalIndex next = exhausted;
-      T sum = 0;
-      for (Offset k = A.offsets[row]; k < A.offsets[row + 1]; ++k) {
-        const Offset begin = B.offsets[A.indices[k]], end = B.offsets[A.indices[k] + 1];
-        const Offset before = column < 0 ? begin : begin + cursors[k];
-        Offset at = before;
-        for (; at < end && B.indices[at] == column; ++at) {
-          if (sink.indices) sum += A.values[k] * B.values[at];
-        }
-        if (column < 0 || at != before) cursors[k] = static_cast<LocalIndex>(at - begin);
-        if (at < end && B.indices[at] < next) next = B.indices[at];
-      }
-      if (column >= 0) sink.put(to, column, sum);
-      column = next;
-    }
-    sink.end(row, to);
-  }
-};
-
 /// The values of `to`, whose row and column i are row and column `perm[i]` of A.
 template <class T>
 struct PermuteValues {

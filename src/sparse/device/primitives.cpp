@@ -20,10 +20,10 @@ void scan(const Executor& executor, const Array<Offset>& lengths) {
   Array<Offset> starts;
   if (chunks > 1) {
     starts = {executor, chunks + std::size_t{1}};
-    executor.map(chunks, kernels::SumChunks{lengths.data(), size, starts.data()});
+    executor.map(chunks, kernels::SumChunks{{}, lengths.data(), size, starts.data()});
     scan(executor, starts);
   }
-  executor.map(chunks, kernels::ScanChunks{starts.data(), size, lengths.data()});
+  executor.map(chunks, kernels::ScanChunks{{}, starts.data(), size, lengths.data()});
 }
 
 }  // namespace
@@ -37,7 +37,7 @@ Groups group_by_key(const Executor& executor, const Array<const LocalIndex>& key
   const auto size = static_cast<Offset>(keys.size());
   if (size > std::numeric_limits<LocalIndex>::max())
     fail<ResourceError>("a device cannot sort {} entries at once; spread the system over more ranks", size);
-  constexpr int most_digit_bits = 8;
+  using kernels::most_digit_bits;
   const int bits = std::max(static_cast<int>(std::bit_width(static_cast<unsigned>(limit))), 1);
   const int passes = (bits + most_digit_bits - 1) / most_digit_bits,
             digit_bits = (bits + passes - 1) / passes;
@@ -46,13 +46,18 @@ Groups group_by_key(const Executor& executor, const Array<const LocalIndex>& key
 
   Array<const LocalIndex> sorted = keys, origins;
   for (int pass = 0; pass < passes; ++pass) {
-    const kernels::Digits digits{sorted.data(),   size,           chunks, pass * digit_bits,
-                                 1 << digit_bits, counters.data()};
-    executor.map(chunks, kernels::CountDigits{digits});
+    kernels::SortByDigit kernel{.keys = sorted.data(),
+                                .size = size,
+                                .shift = pass * digit_bits,
+                                .bits = digit_bits,
+                                .counters = counters.data()};
+    executor.map(chunks, kernel);
     scan(executor, counters);
     const Array<LocalIndex> placed_keys(executor, size), placed_origins(executor, size);
-    executor.map(chunks,
-                 kernels::PlaceByDigit{digits, origins.data(), placed_keys.data(), placed_origins.data()});
+    kernel.origins = origins.data();
+    kernel.placed_keys = placed_keys.data();
+    kernel.placed_origins = placed_origins.data();
+    executor.map(chunks, kernel);
     sorted = placed_keys;
     origins = placed_origins;
   }

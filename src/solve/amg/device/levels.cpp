@@ -198,7 +198,7 @@ bool sets_multigrid_up(const LinearSystem<T>& system, const MultigridOptions& op
       options.smoother.text() == "gauss_seidel" || coarsening_name(options) == "pairwise" ||
       !comm.all(A.is_converted_on_device()))
     return false;
-  // One thread merges all the rows that a row names, in a time that grows as the square of its length.
+  // One lane group merges a row of a product, entry by entry, so a hub's row would hold the device up.
   constexpr Offset longest_row = 1024;
   const MatrixProperties& properties = A.properties();
   if (properties.longest_row > longest_row || properties.network ||

@@ -18,20 +18,27 @@ struct ByLanes {
 
   Offset threads(LocalIndex rows) const { return Offset{rows} << shift; }
 
+  /// Calls `work(lane)` on every lane of a group, even those past the last row, since all must shuffle.
+  template <class Thread, class Work>
+  LINDEN_DEVICE void for_each_lane(const Thread& thread, LocalIndex rows, const Work& work) const {
+    const int parts = 1 << shift, part = thread.index() & (parts - 1);
+    const unsigned block_rows = Thread::block_size >> shift, end = rows;
+    for (unsigned first = thread.block() * block_rows; first < end; first += thread.blocks() * block_rows) {
+      const unsigned row = first + (thread.index() >> shift);
+      work(RowLane{LocalIndex(row < end ? row : end), part, parts});
+    }
+  }
+
   /// Combines the `Reduced` that `share(lane)` gives on each lane, and calls `finish(row, total)` on one.
   template <class Thread, class Share, class Finish>
   LINDEN_DEVICE void for_each_row(const Thread& thread, LocalIndex rows, const Share& share,
                                   const Finish& finish) const {
-    const int parts = 1 << shift, part = thread.index() & (parts - 1);
-    const unsigned block_rows = Thread::block_size >> shift, end = rows;
-    // Lanes past the last row stay in the loop, since all must shuffle.
-    for (unsigned first = thread.block() * block_rows; first < end; first += thread.blocks() * block_rows) {
-      const unsigned row = first + (thread.index() >> shift);
-      decltype(share(RowLane{})) total{};
-      if (row < end) total = share(RowLane{LocalIndex(row), part, parts});
-      total = combine_lanes(thread, total, parts);
-      if (row < end && part == 0) finish(LocalIndex(row), total);
-    }
+    for_each_lane(thread, rows, [&](RowLane lane) {
+      decltype(share(lane)) total{};
+      if (lane.row < rows) total = share(lane);
+      total = combine_lanes(thread, total, lane.parts);
+      if (lane.row < rows && lane.part == 0) finish(lane.row, total);
+    });
   }
 };
 

@@ -2,8 +2,11 @@
 
 // CSR to SELL on the device: each slice is planned, the plans are scanned, and each row is then copied.
 
+#include <bit>
+
 #include "core/hash.hpp"
 #include "sparse/device/primitive_kernels.hpp"
+#include "sparse/spmv/gpu/row_lanes.hpp"
 #include "sparse/spmv/sell/gpu_kernels.hpp"
 
 namespace linden::kernels {
@@ -14,7 +17,6 @@ LINDEN_HOST_DEVICE Offset most_slice_diagonals(Offset width, Offset value_bytes)
 }
 
 struct SlicedPattern {
-  static constexpr LocalIndex none = __INT_MAX__;
   const Offset* offsets;
   const LocalIndex* indices;
   LocalIndex rows;
@@ -29,19 +31,6 @@ struct SlicedPattern {
       longest = length > longest ? length : longest;
     }
     return longest;
-  }
-  /// The slice's first diagonal from `least` on; its offset is `none` if there is none.
-  LINDEN_HOST_DEVICE SliceDiagonal diagonal_from(LocalIndex slice, Offset least) const {
-    SliceDiagonal found{none, 0};
-    for (LocalIndex row = slice * gpu_slice_rows; row < end(slice); ++row) {
-      if (row + least >= none) continue;
-      const auto column = static_cast<LocalIndex>(row + least < 0 ? 0 : row + least);
-      const Offset k = first_not_below(indices, offsets[row], offsets[row + 1], column);
-      if (k == offsets[row + 1] || indices[k] - row > found.offset) continue;
-      if (indices[k] - row < found.offset) found = {indices[k] - row, 0};
-      found.rows |= 1U << (row % gpu_slice_rows);
-    }
-    return found;
   }
 };
 
@@ -64,59 +53,95 @@ struct SliceColumns {
   Offset *values, *implied, *narrow, *wide;
 };
 
-struct PlanSlices {
+/// The base of a kernel whose items are slices, with a lane for each of their rows.
+struct BySlices : ByLanes {
+  using Result = void;
+  BySlices() : ByLanes{std::countr_zero(unsigned{gpu_slice_rows})} {}
+};
+
+/// The entries of a lane's row that are still to be visited.
+struct SliceRow {
+  static constexpr LocalIndex none = __INT_MAX__;
+  const LocalIndex* indices;
+  Offset row, at = 0, end = 0;
+
+  LINDEN_DEVICE SliceRow(const SlicedPattern& A, RowLane lane)
+      : indices(A.indices), row(Offset{lane.row} * gpu_slice_rows + lane.part) {
+    if (row >= A.rows) return;
+    at = A.offsets[row];
+    end = A.offsets[row + 1];
+  }
+
+  /// Moves past the slice's next diagonal. Its offset is `none` if there is none.
+  template <class Thread>
+  LINDEN_DEVICE SliceDiagonal take_diagonal(const Thread& thread) {
+    const LocalIndex own = at < end ? static_cast<LocalIndex>(indices[at] - row) : none,
+                     least = least_of_lanes(thread, own, gpu_slice_rows);
+    const bool present = own == least && at < end;
+    at += present ? 1 : 0;
+    return {least, static_cast<std::uint32_t>(thread.ballot(present) >> (lane_of(thread) & -gpu_slice_rows))};
+  }
+};
+
+struct PlanSlices : BySlices {
   SlicedPattern A;
   Offset value_bytes;
   GpuSlice* slices;
   SliceColumns columns;
 
-  LINDEN_HOST_DEVICE void operator()(LocalIndex s) const {
-    const Offset longest = A.width(s), most = most_slice_diagonals(longest, value_bytes);
-    Offset diagonals = 0;
-    for (Offset next = -Offset{A.rows}; diagonals <= most; ++diagonals, ++next) {
-      next = A.diagonal_from(s, next).offset;
-      if (next == SlicedPattern::none) break;
-    }
-    LocalIndex least = SlicedPattern::none, largest = 0;
-    for (LocalIndex row = s * gpu_slice_rows; row < A.end(s); ++row) {
-      if (A.offsets[row] == A.offsets[row + 1]) continue;
-      const LocalIndex first = A.indices[A.offsets[row]], last = A.indices[A.offsets[row + 1] - 1];
-      least = first < least ? first : least;
-      largest = last > largest ? last : largest;
-    }
-    using Indices = GpuSlice::Indices;
-    const Indices kind = diagonals <= most                            ? Indices::implied
-                         : largest - least < GpuSlice::narrow_padding ? Indices::narrow
-                                                                      : Indices::wide;
-    const Offset width = kind == Indices::implied ? diagonals : longest;
-    slices[s] = {0, 0, least, static_cast<std::uint16_t>(width), kind};
-    columns.values[s] = width;
-    columns.implied[s] = kind == Indices::implied ? width : 0;
-    columns.narrow[s] = kind == Indices::narrow ? width : 0;
-    columns.wide[s] = kind == Indices::wide ? width : 0;
+  template <class Thread>
+  LINDEN_DEVICE void run(const Thread& thread, Shared& /*shared*/, LocalIndex count) const {
+    const auto least = [&](LocalIndex own) { return least_of_lanes(thread, own, gpu_slice_rows); };
+    for_each_lane(thread, count, [&](RowLane lane) {
+      SliceRow row(A, lane);
+      const bool filled = row.at < row.end;
+      const LocalIndex longest = -least(static_cast<LocalIndex>(row.at - row.end)),
+                       first = least(filled ? A.indices[row.at] : SliceRow::none),
+                       last = -least(filled ? -A.indices[row.end - 1] : 0);
+      const Offset most = most_slice_diagonals(longest, value_bytes);
+      Offset diagonals = 0;
+      while (thread.ballot(row.at < row.end && diagonals <= most) != 0)
+        diagonals += row.take_diagonal(thread).offset != SliceRow::none ? 1 : 0;
+      if (lane.row == count || lane.part != 0) return;
+
+      using Indices = GpuSlice::Indices;
+      const Indices kind = diagonals <= most                         ? Indices::implied
+                           : last - first < GpuSlice::narrow_padding ? Indices::narrow
+                                                                     : Indices::wide;
+      const Offset width = kind == Indices::implied ? diagonals : longest;
+      slices[lane.row] = {0, 0, first, static_cast<std::uint16_t>(width), kind};
+      columns.values[lane.row] = width;
+      columns.implied[lane.row] = kind == Indices::implied ? width : 0;
+      columns.narrow[lane.row] = kind == Indices::narrow ? width : 0;
+      columns.wide[lane.row] = kind == Indices::wide ? width : 0;
+    });
   }
 };
 
-struct PlaceSlices {
+struct PlaceSlices : BySlices {
   SlicedPattern A;
   SliceColumns first;
   GpuSlice* slices;
   SliceDiagonal* diagonals;
 
-  LINDEN_HOST_DEVICE void operator()(LocalIndex s) const {
-    GpuSlice& slice = slices[s];
-    const bool implied = slice.indices == GpuSlice::Indices::implied;
-    slice.first_value = static_cast<std::uint32_t>(first.values[s]);
-    slice.first_index =
-        static_cast<std::uint32_t>(implied                                      ? first.implied[s]
-                                   : slice.indices == GpuSlice::Indices::narrow ? first.narrow[s]
-                                                                                : first.wide[s]);
-    Offset next = -Offset{A.rows};
-    for (int k = 0; implied && k < slice.width; ++k) {
-      const SliceDiagonal diagonal = A.diagonal_from(s, next);
-      diagonals[slice.first_index + k] = diagonal;
-      next = diagonal.offset + Offset{1};
-    }
+  template <class Thread>
+  LINDEN_DEVICE void run(const Thread& thread, Shared& /*shared*/, LocalIndex count) const {
+    for_each_lane(thread, count, [&](RowLane lane) {
+      const LocalIndex s = lane.row;
+      const Offset begin = first.implied[s], end = s < count ? first.implied[s + 1] : begin;
+      SliceRow row(A, lane);
+      for (Offset k = begin; thread.ballot(k < end) != 0; ++k) {
+        const SliceDiagonal diagonal = row.take_diagonal(thread);
+        if (k < end && lane.part == 0) diagonals[k] = diagonal;
+      }
+      if (s == count || lane.part != 0) return;
+      GpuSlice& slice = slices[s];
+      slice.first_value = static_cast<std::uint32_t>(first.values[s]);
+      slice.first_index =
+          static_cast<std::uint32_t>(slice.indices == GpuSlice::Indices::implied  ? begin
+                                     : slice.indices == GpuSlice::Indices::narrow ? first.narrow[s]
+                                                                                  : first.wide[s]);
+    });
   }
 };
 
@@ -154,41 +179,60 @@ struct FillSlices {
 
 /// Puts slices with equal values into the same one of `buckets`.
 template <class T>
-struct HashSlices {
+struct HashSlices : BySlices {
+  using Hash = Reduced<std::uint64_t, 1, Add>;
   const GpuSlice* slices;
   const T* values;
   LocalIndex buckets;
   LocalIndex* keys;
-  LINDEN_HOST_DEVICE void operator()(LocalIndex s) const {
-    const T* own = values + Offset{slices[s].first_value} * gpu_slice_rows;
-    std::uint64_t hash = 0;
-    for (int k = 0; k < slices[s].width * gpu_slice_rows; ++k) {
-      const double part = Complex(own[k]).re;
-      std::uint64_t bits = 0;
-      __builtin_memcpy(&bits, &part, sizeof bits);
-      hash = mix(hash + bits + 1);
-    }
-    keys[s] = static_cast<LocalIndex>(hash % buckets);
+
+  template <class Thread>
+  LINDEN_DEVICE void run(const Thread& thread, Shared& /*shared*/, LocalIndex count) const {
+    const auto hash_row = [&](RowLane lane) {
+      const GpuSlice slice = slices[lane.row];
+      std::uint64_t hash = lane.part;
+      for (Offset k = 0; k < slice.width; ++k) {
+        const double part = Complex(values[(slice.first_value + k) * gpu_slice_rows + lane.part]).re;
+        std::uint64_t bits = 0;
+        __builtin_memcpy(&bits, &part, sizeof bits);
+        hash = mix(hash + bits + 1);
+      }
+      return Hash{hash};
+    };
+    for_each_row(thread, count, hash_row, [&](LocalIndex s, Hash hash) {
+      keys[s] = static_cast<LocalIndex>(hash.values[0] % buckets);
+    });
   }
 };
 
 /// A slice takes the values of the first one in its bucket, if they are equal, and then has no `columns`.
 template <class T>
-struct MatchSlices {
+struct MatchSlices : BySlices {
+  using Differences = Reduced<int, 1, Add>;
   const GpuSlice* slices;
   const T* values;
   const LocalIndex *keys, *members;
   const Offset* bucket_starts;
   LocalIndex* leaders;
   Offset* columns;
-  LINDEN_HOST_DEVICE void operator()(LocalIndex s) const {
-    const LocalIndex first = members[bucket_starts[keys[s]]];
-    const T* own = values + Offset{slices[s].first_value} * gpu_slice_rows;
-    const T* other = values + Offset{slices[first].first_value} * gpu_slice_rows;
-    bool equal = first != s && slices[first].width == slices[s].width;
-    for (int k = 0; equal && k < slices[s].width * gpu_slice_rows; ++k) equal = abs1(own[k] - other[k]) == 0;
-    leaders[s] = equal ? first : s;
-    columns[s] = equal ? 0 : slices[s].width;
+
+  template <class Thread>
+  LINDEN_DEVICE void run(const Thread& thread, Shared& /*shared*/, LocalIndex count) const {
+    const auto first_like = [&](LocalIndex s) { return members[bucket_starts[keys[s]]]; };
+    const auto compare_row = [&](RowLane lane) {
+      const LocalIndex first = first_like(lane.row);
+      const GpuSlice own = slices[lane.row], other = slices[first];
+      bool equal = first != lane.row && other.width == own.width;
+      for (Offset k = 0; equal && k < own.width; ++k) {
+        equal = abs1(values[(own.first_value + k) * gpu_slice_rows + lane.part] -
+                     values[(other.first_value + k) * gpu_slice_rows + lane.part]) == 0;
+      }
+      return Differences{equal ? 0 : 1};
+    };
+    for_each_row(thread, count, compare_row, [&](LocalIndex s, Differences found) {
+      leaders[s] = found.values[0] == 0 ? first_like(s) : s;
+      columns[s] = found.values[0] == 0 ? 0 : slices[s].width;
+    });
   }
 };
 

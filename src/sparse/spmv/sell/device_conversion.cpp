@@ -16,12 +16,17 @@ FormatPointer<T> with_shared_values(const Executor& executor, SellShape shape, c
   if (values.empty()) return nullptr;
   const LocalIndex buckets = 4 * count;
   const Array<LocalIndex> keys(executor, count), leaders(executor, count);
-  executor.map(count, kernels::HashSlices<T>{shape.slices.data(), values.data(), buckets, keys.data()});
+  executor.map(count, kernels::HashSlices<T>{{}, shape.slices.data(), values.data(), buckets, keys.data()});
   const device::Groups groups = device::group_by_key(executor, keys, buckets);
   const Array<Offset> columns(executor, count + std::size_t{1});
-  executor.map(count,
-               kernels::MatchSlices<T>{shape.slices.data(), values.data(), keys.data(), groups.members.data(),
-                                       groups.offsets.data(), leaders.data(), columns.data()});
+  executor.map(count, kernels::MatchSlices<T>{{},
+                                              shape.slices.data(),
+                                              values.data(),
+                                              keys.data(),
+                                              groups.members.data(),
+                                              groups.offsets.data(),
+                                              leaders.data(),
+                                              columns.data()});
   const Offset distinct = device::accumulate_offsets(executor, columns) * gpu_slice_rows;
   if (2 * distinct > values.size()) return nullptr;
   const Array<GpuSlice> slices(executor, count);
@@ -46,7 +51,7 @@ FormatPointer<T> make_sell(const device::Csr<T>& A, bool compress) {
                       of_wide = per_slice();
   const kernels::SliceColumns columns{of_values.data(), of_implied.data(), of_narrow.data(), of_wide.data()};
   const Array<GpuSlice> slices(executor, count);
-  executor.map(count, kernels::PlanSlices{pattern, sizeof(T), slices.data(), columns});
+  executor.map(count, kernels::PlanSlices{{}, pattern, sizeof(T), slices.data(), columns});
 
   const auto total = [&](const Array<Offset>& widths) {
     return device::accumulate_offsets(executor, widths);
@@ -55,7 +60,7 @@ FormatPointer<T> make_sell(const device::Csr<T>& A, bool compress) {
   const Array<SliceDiagonal> diagonals(executor, total(of_implied));
   const Array<std::uint16_t> narrow(executor, total(of_narrow) * gpu_slice_rows);
   const Array<LocalIndex> wide(executor, total(of_wide) * gpu_slice_rows);
-  executor.map(count, kernels::PlaceSlices{pattern, columns, slices.data(), diagonals.data()});
+  executor.map(count, kernels::PlaceSlices{{}, pattern, columns, slices.data(), diagonals.data()});
   executor.map(count * gpu_slice_rows,
                kernels::FillSlices<T>{A.view(), A.rows(), slices.data(), diagonals.data(), narrow.data(),
                                       wide.data(), values.data()});
