@@ -118,6 +118,9 @@ CLI::App& add_subcommand(CLI::App& root, const CommandKind& kind) {
   const auto found = root.get_subcommands([&](CLI::App* app) { return app->get_name() == first; });
   CLI::App* group = found.empty() ? root.add_subcommand(first) : found.front();
   group->description(found.empty() ? "One of: " + second : group->get_description() + ", " + second);
+  const std::string examples = kind.examples;
+  group->footer((found.empty() ? "Examples:" : group->get_footer()) + '\n' +
+                examples.substr(0, examples.find('\n')));
   return *group->add_subcommand(second, kind.summary);
 }
 

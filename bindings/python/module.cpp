@@ -12,6 +12,9 @@ NB_MODULE(_native, module) {
   const nb::exception<InputError> bad_input(module, "InputError", PyExc_ValueError);
   const nb::exception<ResourceError> no_resource(module, "ResourceError", PyExc_RuntimeError);
   const nb::exception<Breakdown> breakdown(module, "Breakdown", PyExc_ArithmeticError);
+  bad_input.doc() = "A file, option or argument is wrong. The message names it and the cause.";
+  no_resource.doc() = "The machine lacks something: memory, a device, or room to write.";
+  breakdown.doc() = "A preconditioner met a matrix that it cannot handle, such as one with a zero pivot.";
   // A registered preconditioner lasts as long as the process, and so does all that its function refers to.
   nb::set_leak_warnings(false);
   python::wait_for_threads_at_exit();

@@ -5,7 +5,7 @@ from running import BANNER, LINDEN, ROOT, SMALL, CommandTest, needs_mpi
 
 class Usage(CommandTest):
     def test_help_has_examples(self):
-        for words in ([], ["solve"], ["info"], ["options"], ["bench", "spmv"]):
+        for words in ([], ["solve"], ["info"], ["options"], ["bench"], ["bench", "spmv"], ["wafer"]):
             self.assert_holds(self.text(*words, "--help"), "Examples:", " ".join(["  linden", *words]))
         self.assertRegex(self.text("--version"), r"^linden \d+\.\d+\.\d+\n$")
 
