@@ -4,7 +4,7 @@ import sys
 
 import programs
 import race
-from solvers import CONFIGURATIONS, Answers, Run, fastest, krylov_for, run_petsc
+from solvers import CONFIGURATIONS, Answers, Run, fastest, krylov_for, print_race, run_petsc
 from systems import System
 
 NAMES = ("porous", "convection", "tetrahedra")
@@ -30,13 +30,7 @@ def run_heat(system: System, settings: race.Settings) -> tuple[Run, Run]:
 def main() -> None:
     settings = race.parse_settings(__doc__, NAMES)
     heats = {system.name: run_heat(system, settings) for system in race.each_system(settings)}
-    race.print_heading("Inside PETSc", settings, (theirs.report["version"] for _, theirs in heats.values()))
-    each = ["Iterations", "Seconds"]
-    rows = [
-        [name, *ours.cells(), *theirs.cells(), race.speedup(theirs.seconds / ours.seconds)]
-        for name, (ours, theirs) in heats.items()
-    ]
-    race.print_table(["System", "-ksp_type", *each, "Peer", *each, "Speed-up"], rows)
+    print_race("Inside PETSc", "Best of BoomerAMG", heats, settings)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 # The subassembled example runs MPI itself.
-if(LINDEN_WITH_MPI)
-  set(MPI_CXX_SKIP_MPICXX ON)
-  find_package(MPI REQUIRED COMPONENTS CXX)
-else()
+if(NOT LINDEN_WITH_MPI)
   list(FILTER sources EXCLUDE REGEX "subassembled")
 endif()
 foreach(source IN LISTS sources)

@@ -69,8 +69,6 @@ set_tests_properties(unlisted_kernel_does_not_link PROPERTIES
   FAIL_REGULAR_EXPRESSION "undefined[^\n]*ListedKernel<linden::")
 
 if(LINDEN_WITH_MPI)
-  set(MPI_CXX_SKIP_MPICXX ON)
-  find_package(MPI REQUIRED COMPONENTS CXX)
   target_link_libraries(linden_tests PRIVATE MPI::MPI_CXX)
   set_source_files_properties(subassembled/communicator_test.cpp solve/mumps_test.cpp
     PROPERTIES COMPILE_DEFINITIONS LINDEN_WITH_MPI=1)

@@ -164,8 +164,12 @@ int main(int argc, char** argv) {
   PetscCall(PetscViewerBinaryOpen(PETSC_COMM_WORLD, text_option("-answer").c_str(), FILE_MODE_WRITE, &file));
   PetscCall(VecView(answer, file));
   PetscCall(PetscViewerDestroy(&file));
-  PetscCall(PetscPrintf(
-      PETSC_COMM_WORLD, "{\"seconds\": %.6e, \"iterations\": %d, \"version\": \"PETSc %d.%d.%d\"}\n", seconds,
-      static_cast<int>(iterations), PETSC_VERSION_MAJOR, PETSC_VERSION_MINOR, PETSC_VERSION_SUBMINOR));
+  PetscInt rows;
+  PetscCall(VecGetSize(answer, &rows));
+  PetscCall(
+      PetscPrintf(PETSC_COMM_WORLD,
+                  "{\"seconds\": %.6e, \"iterations\": %d, \"rows\": %d, \"version\": \"PETSc %d.%d.%d\"}\n",
+                  seconds, static_cast<int>(iterations), static_cast<int>(rows), PETSC_VERSION_MAJOR,
+                  PETSC_VERSION_MINOR, PETSC_VERSION_SUBMINOR));
   return PetscFinalize();
 }
