@@ -66,6 +66,15 @@ TEST_P(DeviceCsr, MultipliesRowsThatAreLongerThanAGroupsCursors) {
   expect_same(device::spgemm(on(executor(), A), on(executor(), B)), spgemm(A, B), 1e-12);
 }
 
+TEST_P(DeviceCsr, MultipliesAFewLongRowsAmongShortOnes) {
+  Entries entries = random_entries(333, 256, 4, 4);
+  for (const auto& [row, length] : {std::pair{0, 9}, {70, 40}, {71, 130}, {332, 256}}) {
+    for (int column = 0; column < length; ++column) entries.add(row, column, 1);
+  }
+  const Csr<double> A = whole_block<double>(entries), B = whole_block<double>(random_entries(256, 60, 5, 5));
+  expect_same(device::spgemm(on(executor(), A), on(executor(), B)), spgemm(A, B), 1e-12);
+}
+
 TEST_P(DeviceCsr, AProductAddsUpAColumnThatARowHasSeveralTimes) {
   const Csr<double> A = whole_block<double>(random_entries(70, 50, 30, 4));
   const Csr<double> B = whole_block<double>(random_entries(50, 40, 25, 5));

@@ -10,8 +10,8 @@
 //   index(), block(), blocks()        its place in its block, and that block's in the launch;
 //   group_size()                      32 or 64: so many consecutive threads are a group's lanes;
 //   shuffle(value, lane)              that lane's value; every lane of the group must call it;
-//   ballot(vote)                      a bit for each lane that votes true; likewise;
-//   group_barrier()                   orders the group's accesses to shared memory; likewise;
+//   ballot(vote)                      a bit for each lane that votes true; all lanes must call it;
+//   group_barrier()                   orders the group's accesses to shared memory; all lanes must call it;
 //   barrier()                         every thread of the block must call it;
 //   increment(counter)                atomic; returns the old count;
 //   fence()                           orders this thread's accesses for the whole device.

@@ -70,6 +70,7 @@ Csr<T> spgemm(const Csr<T>& A, const Csr<T>& B) {
   const Executor& executor = A.executor;
   const auto longest =
       static_cast<Offset>(reduce(executor, A.rows(), kernels::LongestRow{A.offsets.data()}).values[0]);
+  // A is the product of `sums` and the pieces of its rows, which are short enough to merge.
   if (constexpr Offset length = kernels::most_merged_rows; longest > length) {
     Csr<T> sums = build_rows<T>(executor, A.rows(), 0, kernels::PieceSums<T>{A.offsets.data(), length});
     sums.columns = static_cast<LocalIndex>(sums.nonzeros());
@@ -79,7 +80,7 @@ Csr<T> spgemm(const Csr<T>& A, const Csr<T>& B) {
     return spgemm(sums, spgemm(Csr<T>(executor, {starts, A.indices, A.values}, A.columns), B));
   }
   int shift = 0;
-  while (Offset{kernels::cursors_for_a_lane} << shift < longest) ++shift;
+  while ((Offset{kernels::cursors_for_a_lane} << shift) * A.rows() < A.nonzeros()) ++shift;
   return build_rows<T>(executor, A.rows(), B.columns, kernels::MergeRows<T>{{shift}, A.view(), B.view()});
 }
 

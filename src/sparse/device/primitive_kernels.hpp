@@ -135,7 +135,7 @@ struct SortByDigit : ByGroups {
         const std::uint64_t same = peers(thread, i < end, digit);
         const LocalIndex to = next[digit] + count_bits(same & ((std::uint64_t{1} << lane) - 1));
         thread.group_barrier();
-        if (same >> lane == 1) next[digit] = to + 1;
+        if (same >> lane == 1) next[digit] = to + 1;  // The last lane with this digit.
         thread.group_barrier();
         if (i < end && placed_keys) {
           placed_keys[to] = key;

@@ -18,7 +18,7 @@ struct ByLanes {
 
   Offset threads(LocalIndex rows) const { return Offset{rows} << shift; }
 
-  /// Calls `work(lane)` on every lane of a group, even those past the last row, since all must shuffle.
+  /// Calls `work(lane)` on every lane, since all must shuffle. Those past the last row get `rows` as theirs.
   template <class Thread, class Work>
   LINDEN_DEVICE void for_each_lane(const Thread& thread, LocalIndex rows, const Work& work) const {
     const int parts = 1 << shift, part = thread.index() & (parts - 1);
