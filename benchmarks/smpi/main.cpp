@@ -25,6 +25,7 @@ namespace {
 using bench::Operation;
 using bench::Share;
 using Order = ExchangeOptions::Order;
+using Buffers = ExchangeOptions::Buffers;
 
 /// Few, as the simulator is slow; enough for GMRES to start a second block of its basis.
 constexpr int steps_to_simulate = 9;
@@ -83,7 +84,7 @@ void compare_krylov(const Communicator& world, Stencil stencil) {
   const bool same_shares = world.all(shares[world.rank()] == share_of(data_of(made)));
   if (world.rank() > 0) shares = {};
   for (const Order order : {Order::overlapped, Order::plain}) {
-    const Matrix<double> A = with_exchange(made, {.order = order});
+    const Matrix<double> A = with_exchange(made, {.order = order, .buffers = Buffers::device});
     const MatrixOperator<double> spmv(A);
     const auto M = make_component("jacobi", LinearSystem<double>(A));
     for (const auto& [operation, method] : {std::pair<Operation, const char*>{Operation::spmv, nullptr},
@@ -145,14 +146,14 @@ void run(const std::string& task, Stencil stencil) {
                                                                             {"multigrid", compare_multigrid},
                                                                             {"assembly", compare_assembly},
                                                                             {"solve", solve}};
-  tasks.at(task)(Communicator(mpi_world()), stencil);
+  // The model is of a GPU-aware MPI, which Linden cannot tell that this one is.
+  tasks.at(task)(Communicator(mpi_world()).with({.buffers = Buffers::device}, nullptr), stencil);
 }
 
 }  // namespace
 }  // namespace linden::smpi
 
-// This MPI reaches the GPUs' memory, and a halo's message costs the host some time to start.
-extern "C" int MPIX_Query_cuda_support() { return 1; }
+// A halo's message costs the host some time to start.
 extern "C" int MPI_Start(MPI_Request* request) {
   linden::smpi::spend(linden::smpi::cluster.message_seconds);
   return PMPI_Start(request);

@@ -3,14 +3,17 @@
 #include <simgrid/actor.h>
 #include <simgrid/engine.h>
 
+#include <cstdlib>
 #include <cstring>
 #include <set>
 
+#include "exec/gpu/device_backend.hpp"
 #include "exec/launching.hpp"
 #include "fem/kernels/all.hpp"
 #include "solve/krylov/kernels.hpp"
 #include "sparse/spmv/csr_arrays.hpp"
-#include "sparse/spmv/format.hpp"
+#include "sparse/spmv/gpu/formats.hpp"
+#include "sparse/spmv/gpu/ghost_kernels.hpp"
 #include "sparse/vector_kernels.hpp"
 
 namespace linden::smpi {
@@ -86,25 +89,25 @@ double duration(const Cluster& cluster, const Kernel& kernel, LocalIndex items) 
   }
 }
 
-class SimulatedGpu final : public Backend {
+class SimulatedGpu final : public gpu::Driver {
  public:
   explicit SimulatedGpu(const Cluster& cluster) : cluster_(cluster) {}
 
-  BackendInfo info() const override { return {"cuda", "simulated", BackendInfo::Kind::gpu}; }
+  const gpu::DeviceInfo& info() const override { return info_; }
   void add_kernels(KernelTable& table) override {
     Executor::reference().backend().add_kernels(table);  // For the set-up, which is not timed.
     add_for<double>(table);
     add_for<float>(table);
-    add<OwnedSpmv, GhostSpmvDot<double>, MultiplyDot<double>, Advance<double>, BlockDot<double>,
+    add<OwnedSpmv, GhostSpmvDotByLanes<double>, MultiplyDot<double>, Advance<double>, BlockDot<double>,
         BlockAxpy<double>, Scale<double, float>, Scale<float, double>, WidenDot>(table);
     table.add(typeid(AssembleCells<TransportCoefficients, 2, 4>), charge_cells<8>);
     table.add(typeid(AssembleCells<TransportCoefficients, 3, 8>), charge_cells<1>);
   }
 
-  void* allocate(std::size_t bytes, Memory /*memory*/) override { return allocate_host(bytes); }
-  void release(void* block, std::size_t bytes, Memory /*memory*/) noexcept override {
-    release_host(block, bytes);
-  }
+  void* reserve(std::size_t bytes, Memory /*memory*/) override { return std::aligned_alloc(256, bytes); }
+  void free(void* block, Memory /*memory*/) noexcept override { std::free(block); }
+  /// None, so that the host sets multigrid up, as the model assumes.
+  std::size_t free_bytes() override { return 0; }
   void copy(void* to, const void* from, std::size_t bytes, Direction /*direction*/) override {
     std::memcpy(to, from, bytes);
     enqueue(static_cast<double>(bytes) / cluster_.host_bytes_per_second);
@@ -115,6 +118,10 @@ class SimulatedGpu final : public Backend {
   void wait_for_event() override { wait_until(event_at_); }
 
  private:
+  static SimulatedGpu& of(const Launch& launch) {
+    return static_cast<SimulatedGpu&>(gpu::driver_of(*launch.backend));
+  }
+
   template <class... Kernels>
   static void add(KernelTable& table) {
     (table.add(typeid(Kernels), run<Kernels>), ...);
@@ -122,22 +129,30 @@ class SimulatedGpu final : public Backend {
 
   template <class T>
   static void add_for(KernelTable& table) {
-    add<CsrScalarSpmv<T>, GhostSpmv<T>, Gather<T>, Fill<T>, Scale<T, T>, Dot<T>, Axpby<T>, Multiply<T>>(
-        table);
+    add<CsrScalarSpmv<T>, GhostSpmvByLanes<T>, Gather<T>, Fill<T>, Scale<T, T>, Dot<T>, Axpby<T>,
+        Multiply<T>>(table);
   }
 
   /// Nothing depends on the cells' values, so they are not computed.
   template <int cells_per_hexahedron>
   static void charge_cells(const void* /*kernel*/, const Launch& launch) {
     deliver(Diagnostics{}, launch);
-    auto& gpu = static_cast<SimulatedGpu&>(*launch.backend);
+    SimulatedGpu& gpu = of(launch);
     gpu.enqueue(gpu.cluster_.kernel_seconds +
                 launch.size / (cells_per_hexahedron * gpu.cluster_.cells_per_second));
   }
 
   template <class Kernel>
   static void run(const void* bytes, const Launch& launch) {
-    const Kernel kernel = prepared(unpack<Kernel>(bytes));
+    if constexpr (Cooperative<Kernel>) {
+      run_items(unpack<Kernel>(bytes).of, launch);  // The same rows, each on one thread.
+    } else {
+      run_items(prepared(unpack<Kernel>(bytes)), launch);
+    }
+  }
+
+  template <class Kernel>
+  static void run_items(const Kernel& kernel, const Launch& launch) {
     if constexpr (std::is_void_v<ResultOf<Kernel>>) {
       for (LocalIndex i = 0; i < launch.size; ++i) kernel(i);
     } else {
@@ -145,7 +160,7 @@ class SimulatedGpu final : public Backend {
       for (LocalIndex i = 0; i < launch.size; ++i) combine_into(total, kernel(i));
       if (launch.result) deliver(total, launch);
     }
-    auto& gpu = static_cast<SimulatedGpu&>(*launch.backend);
+    SimulatedGpu& gpu = of(launch);
     gpu.enqueue(duration(gpu.cluster_, kernel, launch.size));
   }
 
@@ -156,13 +171,14 @@ class SimulatedGpu final : public Backend {
   void wait_until(double time) const { spend(std::max(time - now(), 0.0) + cluster_.wait_seconds); }
 
   const Cluster& cluster_;
+  gpu::DeviceInfo info_{.name = "simulated"};
   double idle_at_ = 0, event_at_ = 0;
 };
 
 template <class T>
 class CsrFormat final : public SpmvFormat<T> {
  public:
-  CsrFormat(const Executor& executor, const Csr<T>& A) : executor_(executor), A_(executor, A) {}
+  CsrFormat(const Executor& executor, CsrArrays<T> A) : executor_(executor), A_(std::move(A)) {}
 
   void apply(const Operands<T>& v) const override {
     executor_.map(A_.rows(), CsrScalarSpmv<T>{A_.view(), v});
@@ -186,20 +202,28 @@ class CsrFormat final : public SpmvFormat<T> {
 
 }  // namespace
 
-Executor simulated_gpu(const Cluster& cluster) { return Executor(std::make_unique<SimulatedGpu>(cluster)); }
+Executor simulated_gpu(const Cluster& cluster) {
+  return Executor(std::make_unique<gpu::DeviceBackend>("cuda", std::make_unique<SimulatedGpu>(cluster)));
+}
 
 void spend(double seconds) { sg_actor_sleep_for(seconds); }
 double now() { return simgrid_get_clock(); }
 
 }  // namespace linden::smpi
 
-// Stands in for sparse/spmv/format.cpp: the simulated GPU has only CSR.
+// These stand in for the library's choice of a format: the simulated GPU has only CSR.
 namespace linden {
 template <class T>
 FormatPointer<T> make_spmv_format(const Executor& executor, const Csr<T>& A,
                                   const StorageOptions& /*options*/) {
-  return std::make_unique<smpi::CsrFormat<T>>(executor, A);
+  return std::make_unique<smpi::CsrFormat<T>>(executor, CsrArrays<T>(executor, A));
 }
+template <class T>
+FormatPointer<T> gpu::choose_format(const device::Csr<T>& A, const StorageOptions& /*options*/) {
+  return std::make_unique<smpi::CsrFormat<T>>(A.executor, A);
+}
+template FormatPointer<double> gpu::choose_format(const device::Csr<double>&, const StorageOptions&);
+template FormatPointer<float> gpu::choose_format(const device::Csr<float>&, const StorageOptions&);
 template FormatPointer<double> make_spmv_format(const Executor&, const Csr<double>&, const StorageOptions&);
 template FormatPointer<float> make_spmv_format(const Executor&, const Csr<float>&, const StorageOptions&);
 }  // namespace linden

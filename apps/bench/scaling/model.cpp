@@ -78,7 +78,8 @@ Prediction predict(const Cluster& cluster, std::span<const Share> shares, Storag
   return timeline.mean(steps, most_bytes);
 }
 
-// As TransportAssembler::assemble. A rank repeats the cells that it shares, so there is no halo exchange.
+// As TransportAssembler::assemble. A rank repeats the cells that it shares, so only the Dirichlet values are
+// exchanged.
 Prediction predict_assembly(const Cluster& cluster, Stencil grid, int ranks) {
   constexpr double quadrilaterals_per_hexahedron = 8;  // By their operations.
   const int dimensions = grid.dimensions(), corners = 1 << dimensions;
@@ -92,7 +93,9 @@ Prediction predict_assembly(const Cluster& cluster, Stencil grid, int ranks) {
   }
   const double matrix_bytes = sizeof(double) * std::pow(3, dimensions) * nodes;
   const double rate = cluster.cells_per_second * (dimensions == 2 ? quadrilaterals_per_hexahedron : 1);
-  const RankProduct rows{.share = {std::llround(nodes)}, .ranks = ranks, .storage = {sizeof(double)}};
+  const Stencil couplings{dimensions == 2 ? 9 : 27, grid.side};
+  const RankProduct rows = slowest_product(cluster, stencil_shares(couplings, ranks), {sizeof(double)},
+                                           ExchangeOptions::Order::plain);
   Timeline rank(cluster, rows, ExchangeOptions::Order::plain);
   const auto download = [&](double bytes) {
     rank.launch(bytes / cluster.host_bytes_per_second);
@@ -105,12 +108,13 @@ Prediction predict_assembly(const Cluster& cluster, Stencil grid, int ranks) {
   for (int colour = 0; colour < corners; ++colour)
     rank.launch(cluster.kernel_seconds + cells / corners / rate);
   download(0);  // The diagnostics.
-  rank.agree();
-  rank.agree();
-  download(matrix_bytes);  // A Matrix lives on the host.
-  if (ranks > 1) download(0);
-  rank.agree();
-  rank.straggle(ranks);
+  for (int k = 0; k < 3; ++k) rank.agree();
+  if (ranks > 1) download(sizeof(double) * static_cast<double>(rows.share.ghost_entries));
+  for (int k = 0; k < 2; ++k) rank.agree();
+  RankProduct dirichlet_values = rows;
+  dirichlet_values.share = {.sends = rows.share.sends, .receives = rows.share.receives};
+  rank.product(dirichlet_values);
+  rank.wait();
   return rank.mean(1, matrix_bytes + cells * corners * (sizeof(LocalIndex) + corners));
 }
 
