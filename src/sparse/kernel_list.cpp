@@ -42,7 +42,7 @@ void add_sparse_kernels(KernelTable& table) {
   add_for_each_scalar<GpuGhostKernels>(table);
   add(table, PrimitiveKernels{});
   add(table, CompactionKernels{});
-  add<Gather<LocalIndex>, Gather<std::uint64_t>, MarkGhostColumns, CountBins>(table);
+  add<Gather<LocalIndex>, Gather<std::uint64_t>, MarkGhostColumns, CountBins, LongestRow>(table);
   add_for_each_real<GhostedKernels>(table);
   add_for_each_scalar<ImportKernels>(table);
   add_for_each_scalar<SurveyKernels>(table);

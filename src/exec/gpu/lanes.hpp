@@ -59,16 +59,6 @@ struct ByGroups {
   }
 };
 
-/// The least of the values of each `width` consecutive lanes; `width` is a power of two.
-template <class Thread, class V>
-LINDEN_DEVICE V least_of_lanes(const Thread& thread, V mine, int width) {
-  for (int distance = width / 2; distance > 0; distance /= 2) {
-    const V other = thread.shuffle(mine, lane_of(thread) ^ distance);
-    mine = other < mine ? other : mine;
-  }
-  return mine;
-}
-
 LINDEN_DEVICE int count_bits(std::uint64_t bits) {
 #if defined(__CUDA_ARCH__)
   return __popcll(bits);
@@ -86,6 +76,15 @@ LINDEN_DEVICE Reduced<V, N, Op> combine_lanes(const Thread& thread, Reduced<V, N
     for (int n = 0; n < N; ++n) mine.values[n] = Op::combine(mine.values[n], other.values[n]);
   }
   return mine;
+}
+
+struct SmallerIndex {
+  LINDEN_DEVICE static LocalIndex combine(LocalIndex a, LocalIndex b) { return b < a ? b : a; }
+};
+
+template <class Thread>
+LINDEN_DEVICE LocalIndex least_of_lanes(const Thread& thread, LocalIndex mine, int width) {
+  return combine_lanes(thread, Reduced<LocalIndex, 1, SmallerIndex>{mine}, width).values[0];
 }
 
 }  // namespace linden::kernels

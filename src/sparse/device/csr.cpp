@@ -68,10 +68,8 @@ linden::Csr<T> to_host(const Csr<T>& A) {
 template <class T>
 Csr<T> spgemm(const Csr<T>& A, const Csr<T>& B) {
   const Executor& executor = A.executor;
-  const auto longest =
-      static_cast<Offset>(reduce(executor, A.rows(), kernels::LongestRow{A.offsets.data()}).values[0]);
   // A is the product of `sums` and the pieces of its rows, which are short enough to merge.
-  if (constexpr Offset length = kernels::most_merged_rows; longest > length) {
+  if (constexpr Offset length = kernels::most_merged_rows; longest_row(A) > length) {
     Csr<T> sums = build_rows<T>(executor, A.rows(), 0, kernels::PieceSums<T>{A.offsets.data(), length});
     sums.columns = static_cast<LocalIndex>(sums.nonzeros());
     const Array<Offset> starts(executor, sums.columns + std::size_t{1});
@@ -79,8 +77,7 @@ Csr<T> spgemm(const Csr<T>& A, const Csr<T>& B) {
                  kernels::CutRows{A.offsets.data(), sums.offsets.data(), length, A.rows(), starts.data()});
     return spgemm(sums, spgemm(Csr<T>(executor, {starts, A.indices, A.values}, A.columns), B));
   }
-  int shift = 0;
-  while ((Offset{kernels::cursors_for_a_lane} << shift) * A.rows() < A.nonzeros()) ++shift;
+  const int shift = kernels::shift_for_mean_row(A.rows(), A.nonzeros(), kernels::cursors_for_a_lane);
   return build_rows<T>(executor, A.rows(), B.columns, kernels::MergeRows<T>{{shift}, A.view(), B.view()});
 }
 

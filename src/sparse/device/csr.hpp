@@ -37,6 +37,11 @@ Csr<T> build_rows(const Executor& executor, LocalIndex rows, LocalIndex columns,
   return {executor, {offsets, indices, values}, columns};
 }
 
+template <class T>
+Offset longest_row(const Csr<T>& A) {
+  return static_cast<Offset>(reduce(A.executor, A.rows(), kernels::LongestRow{A.offsets.data()}).values[0]);
+}
+
 /// Not conjugated.
 template <class T>
 Csr<T> transpose(const Csr<T>& A);

@@ -79,6 +79,13 @@ struct ExpandOffsets {
   }
 };
 
+struct LongestRow {
+  const Offset* offsets;
+  LINDEN_HOST_DEVICE Maxima<> operator()(LocalIndex row) const {
+    return {static_cast<double>(offsets[row + 1] - offsets[row])};
+  }
+};
+
 struct FlagFilledRows {
   const Offset* offsets;
   Offset* flags;

@@ -102,13 +102,6 @@ struct MergeRows : ByLanes {
   }
 };
 
-struct LongestRow {
-  const Offset* offsets;
-  LINDEN_HOST_DEVICE Maxima<> operator()(LocalIndex row) const {
-    return {static_cast<double>(offsets[row + 1] - offsets[row])};
-  }
-};
-
 /// The matrix that adds up the pieces, of at most `length` entries, that each row is cut into.
 template <class T>
 struct PieceSums {
@@ -135,7 +128,6 @@ struct CutRows {
   }
 };
 
-using SpgemmKernels =
-    List<MergeRows<double>, MergeRows<float>, LongestRow, PieceSums<double>, PieceSums<float>, CutRows>;
+using SpgemmKernels = List<MergeRows<double>, MergeRows<float>, PieceSums<double>, PieceSums<float>, CutRows>;
 
 }  // namespace linden::kernels

@@ -44,8 +44,7 @@ RowLengths row_lengths(const device::Csr<T>& A) {
   const kernels::SlicedPattern pattern{A.offsets.data(), A.indices.data(), A.rows()};
   const auto slices = static_cast<LocalIndex>(ceil_div(A.rows(), kernels::gpu_slice_rows));
   return {.rows = A.rows(),
-          .longest = static_cast<Offset>(
-              device::reduce(A.executor, slices, kernels::WidestSlice{pattern}).values[0]),
+          .longest = device::longest_row(A),
           .mean = static_cast<double>(A.nonzeros()) / A.rows(),
           .padded_mean =
               device::reduce(A.executor, slices, kernels::PaddedEntries{pattern}).values[0] / A.rows()};

@@ -13,6 +13,7 @@
 #include "sparse/device/csr.hpp"
 #include "sparse/spmv/format.hpp"
 #include "sparse/spmv/gpu/partials.hpp"
+#include "sparse/spmv/gpu/row_lanes.hpp"
 #include "sparse/spmv/gpu/row_sums.hpp"
 #include "sparse/vector_kernels.hpp"
 
@@ -111,11 +112,7 @@ FormatPointer<T> make_format(const Executor& executor, std::string name, Shape s
 
 /// log₂ of the lanes for a row: enough that each has about one batch of loads in a row of the mean length.
 inline int lane_shift(LocalIndex rows, Offset nonzeros) {
-  int shift = 0;
-  while ((1 << shift) < kernels::smallest_group &&
-         (Offset{kernels::batch_entries} << shift) * rows < nonzeros)
-    ++shift;
-  return shift;
+  return kernels::shift_for_mean_row(rows, nonzeros, kernels::batch_entries);
 }
 
 template <class T>

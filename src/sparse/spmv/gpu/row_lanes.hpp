@@ -11,6 +11,13 @@ struct RowLane {
   int part, parts;
 };
 
+/// The least shift that leaves each lane of a row of mean length at most `entries`, up to a whole group.
+inline int shift_for_mean_row(LocalIndex rows, Offset nonzeros, Offset entries) {
+  int shift = 0;
+  while ((1 << shift) < smallest_group && (entries << shift) * rows < nonzeros) ++shift;
+  return shift;
+}
+
 /// The base of a cooperative kernel with 2^`shift` neighbouring lanes on each row of a CSR matrix.
 struct ByLanes {
   using Shared = NothingShared;

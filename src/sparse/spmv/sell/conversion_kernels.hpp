@@ -34,13 +34,6 @@ struct SlicedPattern {
   }
 };
 
-struct WidestSlice {
-  SlicedPattern A;
-  LINDEN_HOST_DEVICE Maxima<> operator()(LocalIndex slice) const {
-    return {static_cast<double>(A.width(slice))};
-  }
-};
-
 struct PaddedEntries {
   SlicedPattern A;
   LINDEN_HOST_DEVICE Sums<double> operator()(LocalIndex slice) const {
@@ -258,6 +251,6 @@ struct PackSlices {
 
 template <class T>
 using SliceValueKernels = List<FillSlices<T>, HashSlices<T>, MatchSlices<T>, PackSlices<T>>;
-using SlicePlanKernels = List<WidestSlice, PaddedEntries, PlanSlices, PlaceSlices>;
+using SlicePlanKernels = List<PaddedEntries, PlanSlices, PlaceSlices>;
 
 }  // namespace linden::kernels
